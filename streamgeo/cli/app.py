@@ -1,0 +1,31 @@
+"""The `streamgeo` command."""
+
+import logging
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
+import typer
+
+from streamgeo.cli.output import note
+from streamgeo.errors import StreamgeoError
+
+app = typer.Typer(
+    help="Geoparse news and tweets as they stream, and search them by place and topic.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for name in ("documents", "query", "topics", "places", "stream", "operations", "serve"):
+    if find_spec(f"streamgeo.cli.{name}"):
+        app.add_typer(import_module(f"streamgeo.cli.{name}").app)
+
+
+def main() -> None:
+    logging.basicConfig(format="%(message)s")
+    try:
+        app(prog_name="streamgeo")
+    except StreamgeoError as error:
+        note(f"Error: {error}")
+        sys.exit(1)

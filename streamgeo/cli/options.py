@@ -1,0 +1,75 @@
+"""Flags that several commands share."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+from streamgeo.errors import SettingsError
+from streamgeo.settings import FIELDS, Settings, value_type
+
+Command = Callable[..., None]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+STORE = ("redis_url", "data_dir", "namespace")
+PLACES = ("tagger", "resolver", "gazetteer", "places_file", "home", "demonyms")
+
+_OTHERS = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="Any setting; see `streamgeo settings`."),
+]
+
+
+def with_flags(
+    argument: str, flags: dict[str, Any], build: Callable[..., Any]
+) -> Callable[[Command], Command]:
+    """Replace a command's `argument` with `flags`, and pass it `build(**their values)`.
+
+    `flags` maps names to Typer annotations. A flag that is not given is None.
+    """
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(**given: Any) -> None:
+            built = build(**{name: given.pop(name) for name in flags})
+            command(**given, **{argument: built})
+
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        own = inspect.signature(command).parameters.values()
+        parameters = [p.replace(kind=keyword) for p in own if p.name != argument]
+        parameters += [
+            inspect.Parameter(name, keyword, default=None, annotation=annotation)
+            for name, annotation in flags.items()
+        ]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {p.name: p.annotation for p in parameters}
+        return run
+
+    return decorate
+
+
+def with_settings(*names: str) -> Callable[[Command], Command]:
+    """Give a command a flag for each named setting and --set, and pass it `settings`."""
+    flags: dict[str, Any] = {name: _flag(name) for name in names}
+    return with_flags("settings", flags | {"others": _OTHERS}, _load)
+
+
+def _flag(name: str) -> Any:
+    field = FIELDS[name]
+    help_ = field.metadata["help"]
+    if choices := field.metadata["choices"]:
+        help_ += f" One of: {', '.join(choices)}."
+    if field.default not in (None, False, ""):
+        help_ += f" Default: {field.default}."
+    return Annotated[value_type(field) | None, typer.Option(help=help_, show_default=False)]
+
+
+def _load(others: list[str] | None, **flags: Any) -> Settings:
+    for pair in others or ():
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise SettingsError(f"--set takes NAME=VALUE, not {pair!r}.")
+        flags[name.strip().replace("-", "_")] = value
+    return Settings.load(**flags)

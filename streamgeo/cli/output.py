@@ -1,0 +1,76 @@
+"""Results on standard output; messages and progress on standard error."""
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from time import monotonic
+from typing import Any
+
+from streamgeo.document import dumps
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
+
+
+def plain(value: object) -> str:
+    """A value as one line that cannot steer a terminal."""
+    return "" if value is None else _CONTROL.sub(" ", str(value))
+
+
+def note(message: object) -> None:
+    print(plain(message), file=sys.stderr, flush=True)
+
+
+def print_lines(lines: Iterable[bytes]) -> None:
+    sys.stdout.flush()
+    sys.stdout.buffer.writelines(line + b"\n" for line in lines)
+    sys.stdout.buffer.flush()
+
+
+def print_json(value: Any) -> None:
+    print_lines([dumps(value)])
+
+
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print a table. A column named "id" is never wrapped, so that its cells can be copied."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    cells = [[plain(cell) for cell in row] for row in rows]
+    console, table = Console(), Table(box=None, pad_edge=False)
+    for column in columns:
+        table.add_column(column, no_wrap=column == "id", overflow="fold")
+    for row in cells:
+        table.add_row(*map(Text, row))
+    if not console.is_terminal:
+        console.width = 10_000
+    elif "id" in columns:
+        longest = max((len(row[columns.index("id")]) for row in cells), default=0)
+        console.width = max(console.width, longest + 12 * len(columns))
+    with console.capture() as capture:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in capture.get().splitlines()))
+
+
+@contextmanager
+def progress(what: str) -> Iterator[Callable[[int], None]]:
+    """Yield `advance(n)`, which counts `what` ("documents") on standard error in long work."""
+    live = sys.stderr.isatty()
+    pause = 0.2 if live else 5.0
+    started = shown = monotonic()
+    done = 0
+
+    def advance(n: int) -> None:
+        nonlocal done, shown
+        done += n
+        if (now := monotonic()) - shown >= pause:
+            shown = now
+            line = f"{done:,} {what}, {done / (now - started):,.0f} a second"
+            print(line, end="\x1b[K\r" if live else "\n", file=sys.stderr, flush=True)
+
+    try:
+        yield advance
+    finally:
+        if live:
+            print(end="\x1b[K", file=sys.stderr, flush=True)

@@ -1,0 +1,183 @@
+"""The document, as it comes in and as it goes out enriched."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from datetime import UTC, datetime, timedelta
+from itertools import count
+from time import time_ns
+from typing import Any, Self, TypedDict
+
+import orjson
+from xxhash import xxh3_128_digest
+
+SCHEMA = 1
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+JSON_OPTIONS = orjson.OPT_UTC_Z | orjson.OPT_SERIALIZE_NUMPY
+
+_MILLISECOND = timedelta(milliseconds=1)
+_OPTIONAL_INPUT = ("title", "source", "url", "published", "updated", "lat", "lon")
+_sequence = count()
+
+
+def to_millis(moment: datetime) -> int:
+    return (moment - EPOCH) // _MILLISECOND
+
+
+def from_millis(millis: int) -> datetime:
+    return EPOCH + millis * _MILLISECOND
+
+
+def now_millis() -> int:
+    return time_ns() // 1_000_000
+
+
+def dumps(value: Any) -> bytes:
+    """The one JSON encoding: dataclasses, arrays and UTC times included."""
+    return orjson.dumps(value, option=JSON_OPTIONS)
+
+
+class PlaceRef(TypedDict):
+    """A place named briefly, as among a mention's ancestors."""
+
+    place_id: str
+    name: str
+    kind: str
+
+
+@dataclass
+class Mention:
+    """A span of text and the place it names. An unlocated mention has no `place_id` or `lat`.
+
+    `start` and `end` index the Python string in `field`. `radius_km` is the place's rough
+    extent, `ancestors` run from the nearest outwards, and `alternatives` are the next likeliest
+    places. Mentions share their `ancestors` and `alternatives`: treat both as read-only.
+    """
+
+    text: str
+    field: str
+    start: int
+    end: int
+    place_id: str | None = None
+    geonameid: int | None = None
+    name: str | None = None
+    kind: str | None = None
+    country: str | None = None
+    admin1: str | None = None
+    lat: float | None = None
+    lon: float | None = None
+    radius_km: float | None = None
+    confidence: float = 0.0
+    ancestors: Sequence[PlaceRef] = ()
+    alternatives: Sequence[dict[str, Any]] = ()
+
+
+@dataclass(slots=True)
+class Document:
+    """One article or post. Stages fill in the fields from `places` on.
+
+    `streamgeo.sources` makes them from untrusted input; this class checks nothing.
+    """
+
+    id: str
+    text: str = ""
+    title: str | None = None
+    source: str | None = None
+    url: str | None = None
+    published: datetime | None = None
+    updated: datetime | None = None
+    lat: float | None = None
+    lon: float | None = None
+    meta: dict[str, Any] = field(default_factory=dict)
+    deleted: bool = False
+
+    # Set by `arrive`, in milliseconds. (version, received, sequence) orders a document's edits.
+    version: int = 0
+    received: int = 0
+    sequence: int = 0
+
+    places: list[Mention] = field(default_factory=list)
+    focus: dict[str, Any] | None = None
+    entities: list[dict[str, Any]] = field(default_factory=list)
+    sections: dict[str, float] | None = None
+    topics: dict[str, Any] | None = None
+    context: dict[str, Any] | None = None
+    extra: dict[str, Any] = field(default_factory=dict)  # what users' own stages add
+
+    def arrive(self, received: int | None = None, sequence: int | None = None) -> None:
+        """Stamp the arrival: a Kafka record's time and offset, or by default now.
+
+        A document read back from an export keeps the stamps it came with.
+        """
+        self.received = self.received or (now_millis() if received is None else received)
+        self.version = self.version or (to_millis(self.updated) if self.updated else self.received)
+        self.sequence = next(_sequence) if sequence is None else sequence
+
+    @property
+    def time(self) -> int:
+        """The time that filters use, in milliseconds: `published`, else the arrival."""
+        return to_millis(self.published) if self.published else self.received
+
+    def input(self) -> dict[str, Any]:
+        """The input fields, in their standard form."""
+        record: dict[str, Any] = {"id": self.id}
+        for name in _OPTIONAL_INPUT:
+            if (value := getattr(self, name)) is not None:
+                record[name] = value
+        if self.deleted:
+            record["deleted"] = True
+        else:
+            record["text"] = self.text
+        if self.meta:
+            record["meta"] = self.meta
+        return record
+
+    def digest(self) -> bytes:
+        """A hash of the input. Documents with the same one are "unchanged"."""
+        options = JSON_OPTIONS | orjson.OPT_SORT_KEYS
+        return xxh3_128_digest(orjson.dumps(self.input(), option=options))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The enriched document, ready for `dumps`."""
+        record = self.input()
+        record.update(schema=SCHEMA, version=self.version, received=self.received)
+        if self.deleted:
+            return record
+        record.update(places=self.places, focus=self.focus)
+        if self.sections is not None:
+            record.update(sections=self.sections, topics=self.topics, context=self.context)
+        if self.entities:
+            record["entities"] = self.entities
+        if self.extra:
+            record["extra"] = self.extra
+        return record
+
+    def to_json(self) -> bytes:
+        return dumps(self.to_dict())
+
+    @classmethod
+    def from_dict(cls, record: dict[str, Any]) -> Self:
+        """Read back an enriched document that streamgeo wrote."""
+        document = cls(**{name: record[name] for name in _FIELDS & record.keys()})
+        document.places = [Mention(**mention) for mention in record.get("places", ())]
+        for name in ("published", "updated"):
+            if name in record:
+                setattr(document, name, datetime.fromisoformat(record[name]))
+        return document
+
+    @classmethod
+    def from_json(cls, data: bytes) -> Self:
+        return cls.from_dict(orjson.loads(data))
+
+
+@dataclass(frozen=True, slots=True)
+class Rejected:
+    """A record that could not become a document. `where` is such as "news.jsonl:12"."""
+
+    where: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.reason}"
+
+
+_FIELDS = {field.name for field in fields(Document)}

@@ -1,0 +1,1 @@
+"""The stages, and running them in process."""

@@ -1,0 +1,1 @@
+"""The gazetteer, the taggers and the resolvers."""

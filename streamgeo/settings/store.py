@@ -1,0 +1,18 @@
+"""Settings of the store and of learning."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from streamgeo.settings.field import setting
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoreSettings:
+    redis_url: str | None = setting(
+        None, "A Redis 7+ server. Without one, an embedded server is used.", secret=True
+    )
+    data_dir: Path | None = setting(
+        None, "The embedded server's folder. Default: streamgeo in the user's data folder."
+    )
+    namespace: str = setting("default", "Keeps several indexes apart on one server.")
+    frozen: bool = setting(False, "Use the current models and source clusters, but learn nothing.")

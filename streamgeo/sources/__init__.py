@@ -1,0 +1,1 @@
+"""Readers of files, feeds and social posts."""

@@ -1,0 +1,39 @@
+"""How hot loops are compiled."""
+
+from collections.abc import Callable
+from functools import cached_property, update_wrapper
+from typing import Any, TypeVar, cast
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class _Kernel:
+    """Puts off importing Numba, which takes half a second, until a kernel is called."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        update_wrapper(self, function)
+
+    @cached_property
+    def _compiled(self) -> Any:
+        import numba
+
+        options = {"cache": True, "nogil": True, "no_cfunc_wrapper": True}
+        return numba.njit(error_model="numpy", **options)(self._function)
+
+    @property
+    def _numba_type_(self) -> Any:  # lets one kernel call another
+        return self._compiled._numba_type_
+
+    def __call__(self, *args: Any) -> Any:
+        return self._compiled(*args)
+
+
+def kernel(function: F) -> F:
+    """Compile `function` on its first call and keep the machine code on disk.
+
+    It takes positional arguments only, and runs without the GIL and without bounds or
+    zero-division checks. Numba recompiles it when its own file changes, but not when a constant
+    or a kernel that it uses from another file does: delete the `__pycache__` folders then.
+    """
+    return cast(F, _Kernel(function))

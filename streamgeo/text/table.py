@@ -1,0 +1,39 @@
+"""A read-only hash table in one array, which kernels can search and files can hold."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamgeo.text.kernel import kernel
+
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+
+
+def build_table(keys: NDArray[np.uint64]) -> NDArray[np.int32]:
+    """Slots for `find`: each holds the position of one of the distinct `keys`, or -1."""
+    slots = np.full(1 << (2 * len(keys)).bit_length(), -1, np.int32)
+    waiting = np.arange(len(keys), dtype=np.int32)
+    slot = ((keys * _MIX) >> np.uint64(32)).astype(np.int64)
+    while len(waiting):
+        slot &= len(slots) - 1
+        free = slots[slot] < 0
+        slots[slot[free]] = waiting[free]
+        lost = slots[slot] != waiting
+        waiting, slot = waiting[lost], slot[lost] + 1
+    return slots
+
+
+@kernel
+def find(slots: NDArray[Any], keys: NDArray[Any], key: np.uint64) -> int:
+    """The position of `key` in `keys`, or -1.
+
+    >>> keys = np.array([30, 10, 20], np.uint64)
+    >>> [find(build_table(keys), keys, np.uint64(key)) for key in (20, 21)]
+    [2, -1]
+    """
+    mask = len(slots) - 1
+    slot = np.int64((key * _MIX) >> np.uint64(32)) & mask
+    while slots[slot] >= 0 and keys[slots[slot]] != key:
+        slot = (slot + 1) & mask
+    return slots[slot]

@@ -1,0 +1,1 @@
+"""Sections, LDA and contextual topics."""
