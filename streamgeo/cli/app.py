@@ -17,7 +17,16 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for name in ("documents", "query", "topics", "places", "stream", "operations", "serve"):
+for name in (
+    "documents",
+    "query",
+    "topics",
+    "places",
+    "gazetteer",
+    "stream",
+    "operations",
+    "serve",
+):
     if find_spec(f"streamgeo.cli.{name}"):
         app.add_typer(import_module(f"streamgeo.cli.{name}").app)
 
