@@ -1,0 +1,59 @@
+"""Any number of documents of about 150 words, made by a seeded recombination of real paragraphs."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import orjson
+
+from bench.harness import Bench
+
+CORPORA = ("guardian2019", "allsides", "cnn2026", "bbc2004")
+WORDS = 130  # paragraphs are added up to here; the last one and the title bring it to about 150
+SOURCES = 200
+FIRST_DAY = datetime(2024, 1, 1, tzinfo=UTC)
+INTERVAL = timedelta(seconds=30)
+
+# Whole sentences up to a line's end or for 150 characters, since one corpus has no line breaks.
+_PARAGRAPH = re.compile(r"\S.{150,}?[.!?]”?(?= [A-Z“]|$)|\S.{60,}$", re.MULTILINE)
+_LONGEST = 500
+
+
+def recombined(
+    bench: Bench, count: int, *, start: int = 0, seed: int = 0
+) -> Iterator[dict[str, Any]]:
+    """Input records number `start` onwards. Each depends only on its number and the seed."""
+    paragraphs = _paragraphs(bench)
+    for number in range(start, start + count):
+        random = Random(seed << 32 | number)
+        chosen = [random.choice(paragraphs)]
+        while sum(words for _, _, words in chosen) < WORDS:
+            chosen.append(random.choice(paragraphs))
+        yield {
+            "id": f"mix-{seed}-{number}",
+            "title": chosen[0][0],
+            "text": "\n\n".join(text for _, text, _ in chosen),
+            "source": f"paper-{random.randrange(SOURCES)}",
+            "published": (FIRST_DAY + number * INTERVAL).isoformat(),
+        }
+
+
+def write(bench: Bench, path: Path, count: int, start: int = 0) -> Path:
+    """Write such records as JSON Lines."""
+    with path.open("wb") as file:
+        file.writelines(orjson.dumps(r) + b"\n" for r in recombined(bench, count, start=start))
+    return path
+
+
+def _paragraphs(bench: Bench) -> list[tuple[str, str, int]]:
+    """Every paragraph, as (its article's title, its text, its number of words)."""
+    return [
+        (article.get("title", ""), text, text.count(" ") + 1)
+        for name in CORPORA
+        for article in bench.corpus(f"news/{name}")
+        for text in _PARAGRAPH.findall(article["text"])
+        if len(text) <= _LONGEST
+    ]
