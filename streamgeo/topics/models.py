@@ -1,0 +1,56 @@
+"""The models in use at one moment, and what they add to a document."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from streamgeo.document import Document
+from streamgeo.topics.contextual import ContextualTopics
+from streamgeo.topics.features import Features, Model
+from streamgeo.topics.lda import Lda
+from streamgeo.topics.sections import Sections, shipped_sections
+from streamgeo.topics.vocabulary import Arrays, Floats
+
+KINDS: dict[str, Any] = {"sections": Sections, "lda": Lda, "context": ContextualTopics}
+
+
+@dataclass(frozen=True)
+class Models:
+    """`lda` and `context` are None until learned. Version 0 of `sections` is the shipped one."""
+
+    sections: Sections = field(default_factory=shipped_sections)
+    lda: Lda | None = None
+    context: ContextualTopics | None = None
+
+    @classmethod
+    def from_arrays(cls, published: Mapping[str, tuple[int, Arrays]]) -> Self:
+        """Load each kind of model from its version and arrays."""
+        return cls(**{kind: KINDS[kind].from_arrays(*saved) for kind, saved in published.items()})
+
+    def by_kind(self) -> dict[str, Model]:
+        """The models that exist."""
+        return {kind: model for kind in KINDS if (model := getattr(self, kind)) is not None}
+
+    def project(self, features: Features) -> dict[str, Floats]:
+        return {kind: model.project(features) for kind, model in self.by_kind().items()}
+
+    def annotate(self, documents: Sequence[Document], vectors: Mapping[str, Floats]) -> None:
+        """Set each document's `sections`, `topics` and `context` from what `project` gave."""
+        names = self.sections.names
+        for document, row in zip(documents, rounded(vectors["sections"]), strict=True):
+            document.sections = dict(zip(names, row, strict=True))
+            document.topics = document.context = None
+        if self.lda:
+            for document, row in zip(documents, rounded(vectors["lda"]), strict=True):
+                document.topics = {"model": self.lda.version, "weights": row}
+        if self.context:
+            version, k = self.context.version, self.context.k
+            for document, row in zip(documents, rounded(vectors["context"]), strict=True):
+                document.context = {"model": version, "by_terms": row[:k], "by_place": row[k:]}
+
+
+def rounded(values: Floats) -> Any:
+    """Lists of numbers that are short in JSON."""
+    return values.astype(np.float64).round(4).tolist()
