@@ -16,3 +16,16 @@ class StoreSettings:
     )
     namespace: str = setting("default", "Keeps several indexes apart on one server.")
     frozen: bool = setting(False, "Use the current models and source clusters, but learn nothing.")
+    keep_days: float | None = setting(
+        None, "Retention: remove documents older than this many days.", minimum=0.001
+    )
+    keep_documents: int | None = setting(
+        None, "Retention: keep only this many of the newest documents.", minimum=1
+    )
+
+    @property
+    def folder(self) -> Path:
+        """`data_dir`, or its default."""
+        from platformdirs import user_data_path
+
+        return self.data_dir or user_data_path("streamgeo")

@@ -1,0 +1,17 @@
+import os
+
+import pytest
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _away_from_the_users_store(tmp_path_factory):
+    """No test or docstring example sees the STREAMGEO_* settings or the store of whoever runs it."""
+    folder = tmp_path_factory.mktemp("default")
+    (folder / "streamgeo.toml").touch()
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith("STREAMGEO_") and not name.startswith("STREAMGEO_TEST_"):
+                patch.delenv(name)
+        patch.setenv("STREAMGEO_DATA_DIR", str(folder))
+        patch.setenv("STREAMGEO_CONFIG", str(folder / "streamgeo.toml"))
+        yield

@@ -1,0 +1,94 @@
+"""The right to do a job that only one process may do at a time."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from threading import Event, Thread
+from typing import Any
+
+from redis.exceptions import RedisError, WatchError
+
+from streamgeo.errors import UnavailableError
+from streamgeo.store.keys import Keys
+
+# KEYS: the lease, which expires, and its last holder. ARGV: our token, the time to live, and the
+# token of a holder known to be dead.
+_TAKE = """
+local holder = redis.call('GET', KEYS[1])
+if holder and holder ~= ARGV[1] and holder ~= ARGV[3] then return holder end
+redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
+redis.call('SET', KEYS[2], ARGV[1])
+return ARGV[1]
+"""
+_EXTEND = "return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('PEXPIRE', KEYS[1], ARGV[2])"
+
+
+class LeaseLostError(Exception):
+    """Another process may have the job now. Nothing of the transaction was written."""
+
+
+class Lease:
+    """A named lease, renewed by a thread until it is released.
+
+    The holder also stays subscribed to a channel named by its token. When it dies its connection
+    closes, and the next process takes over at once; only one that hangs is waited out.
+    """
+
+    def __init__(self, redis: Any, keys: Keys, job: str, *, seconds: float = 15.0) -> None:
+        self._redis, self._seconds = redis, seconds
+        self._key, self._holder_key = keys("lease", job), keys("lease", job, "holder")
+        self._token = b""
+        self._released = Event()
+        self._presence: Any = None
+
+    def acquire(self) -> bool:
+        """Take the lease if it is free, or confirm that we hold it. Never waits."""
+        holder = self._redis.get(self._key)
+        if holder == self._token:
+            return True
+        self.release()
+        if holder and self._redis.pubsub_numsub(holder)[0][1]:
+            return False
+        self._token, self._released = f"{self._key}:{secrets.token_hex(8)}".encode(), Event()
+        self._presence = self._redis.pubsub()
+        with suppress(RedisError):  # without it we may be replaced early, which is safe
+            self._presence.subscribe(self._token)
+            self._presence.get_message(timeout=self._seconds)
+        arguments = self._token, round(self._seconds * 1000), holder or b""
+        if self._redis.eval(_TAKE, 2, self._key, self._holder_key, *arguments) != self._token:
+            self.release()
+            return False
+        Thread(target=self._renew, args=(self._token, self._released), daemon=True).start()
+        return True
+
+    def release(self) -> None:
+        if self._presence is None:
+            return
+        self._released.set()
+        with suppress(UnavailableError):
+            self._redis.eval(_EXTEND, 1, self._key, self._token, 0)
+        self._presence.close()
+        self._token, self._presence = b"", None
+
+    @contextmanager
+    def transaction(self) -> Iterator[Any]:
+        """Queue commands that run together on leaving the block, and only if the lease is ours.
+
+        Raises LeaseLostError otherwise. After that error or UnavailableError, read your state
+        from the store again: a transaction whose reply was lost may have run.
+        """
+        with self._redis.pipeline() as transaction:
+            try:
+                transaction.watch(self._holder_key)  # renewals leave this key alone
+                if transaction.get(self._key) != self._token:
+                    raise LeaseLostError(self._key)
+                transaction.multi()
+                yield transaction
+                transaction.execute()
+            except WatchError:
+                raise LeaseLostError(self._key) from None
+
+    def _renew(self, token: bytes, released: Event) -> None:
+        while not released.wait(self._seconds / 3):
+            with suppress(UnavailableError):
+                self._redis.eval(_EXTEND, 1, self._key, token, round(self._seconds * 1000))

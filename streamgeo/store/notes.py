@@ -1,0 +1,23 @@
+"""Small named values in one hash: the clusters of each source, or what each feed has sent."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+
+class Notes:
+    def __init__(self, redis: Any, key: str) -> None:
+        self._redis, self._key = redis, key
+
+    def get(self, key: str) -> bytes | None:
+        return self.get_many([key]).get(key)
+
+    def set(self, key: str, value: bytes) -> None:
+        self.set_many({key: value})
+
+    def get_many(self, keys: Collection[str]) -> dict[str, bytes]:
+        values = self._redis.hmget(self._key, list(keys)) if keys else []
+        return {key: value for key, value in zip(keys, values, strict=True) if value is not None}
+
+    def set_many(self, values: Mapping[str, bytes]) -> None:
+        if values:
+            self._redis.hset(self._key, mapping=values)

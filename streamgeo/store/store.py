@@ -1,0 +1,118 @@
+"""One namespace on one Redis server."""
+
+import weakref
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import ExitStack
+from typing import Self
+
+import numpy as np
+import orjson
+
+from streamgeo.errors import SettingsError, UnavailableError
+from streamgeo.settings import Settings
+from streamgeo.store.connection import connect_embedded, connect_url
+from streamgeo.store.documents import Documents
+from streamgeo.store.embedded import EmbeddedServer
+from streamgeo.store.keys import FORMAT, Keys
+from streamgeo.store.lease import Lease
+from streamgeo.store.log import Log
+from streamgeo.store.models import ModelStore
+from streamgeo.store.notes import Notes
+from streamgeo.store.rows import Rows
+from streamgeo.text.terms import lemma_spellings, spell
+
+
+class Store:
+    """Connects to `redis_url`, or to the embedded server. Safe to share between threads.
+
+    Any call may raise UnavailableError. The store reconnects on the next one.
+    """
+
+    def __init__(self, settings: Settings) -> None:
+        self.keys = Keys(settings.namespace)
+        with ExitStack() as cleanup:
+            if settings.redis_url:
+                self.redis = connect_url(settings.redis_url)
+            else:
+                server = EmbeddedServer(settings.folder)
+                cleanup.callback(server.close)
+                self.redis = connect_embedded(server)
+            cleanup.callback(self.redis.connection_pool.disconnect)
+            self._check_versions()
+            self._close = weakref.finalize(self, cleanup.pop_all().close)
+        self.address: str = self.redis.address
+        self.documents = Documents(self.redis, self.keys)
+        self.log = Log(self.redis, self.keys)
+        self.models = ModelStore(self.redis, self.keys)
+        self.sources = Notes(self.redis, self.keys("sources"))
+        self.feeds = Notes(self.redis, self.keys("feeds"))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._close()
+
+    def lease(self, job: str) -> Lease:
+        return Lease(self.redis, self.keys, job)
+
+    def memory(self) -> int:
+        """The bytes that the whole server uses."""
+        return int(self.redis.info("memory")["used_memory"])
+
+    def warnings(self) -> list[str]:
+        """How this server could lose what it has acknowledged."""
+        info, found = self.redis.info(), []
+        if info.get("maxmemory") and info.get("maxmemory_policy", "").startswith("allkeys"):
+            found.append("evicts keys when full, which corrupts the index. Use noeviction")
+        if not info.get("aof_enabled"):
+            found.append("loses recent documents when it restarts. Set appendonly yes")
+        elif self._config("appendfsync") in ("everysec", "no"):
+            found.append("can lose the last writes in a crash. Set appendfsync always")
+        return [f"{self.address} {warning}." for warning in found]
+
+    def spell(self, terms: Collection[int], among: Sequence[str] | None = None) -> dict[int, str]:
+        """Spell term ids, from WordNet or else from a stored document that has them.
+
+        `among` names the documents to look in. No dictionary is stored, so a deleted document
+        leaves no word behind; a term that no document has any more is left out.
+        """
+        lemmas = lemma_spellings()
+        words = {int(term): lemmas[term] for term in terms if term in lemmas}
+        wanted = {int(term) for term in terms} - words.keys()
+        chunks: Iterable[Rows] = self.documents.scan()
+        if among is not None:
+            chunks = (self.documents.rows(among[i : i + 500]) for i in range(0, len(among), 500))
+        for rows in chunks if wanted else ():
+            ids = rows.features.terms.values["id"]
+            hits = np.flatnonzero(np.isin(ids, list(wanted)))
+            firsts = hits[np.unique(ids[hits], return_index=True)[1]]
+            holders = [rows.ids[i] for i in np.unique(rows.features.terms.owners()[firsts])]
+            if found := list(map(orjson.loads, filter(None, self.documents.json(holders)))):
+                words |= spell([f"{d.get('title', '')}\n{d['text']}" for d in found], wanted)
+            if not (wanted := wanted - words.keys()):
+                break
+        return words
+
+    def _config(self, name: str) -> str | None:
+        try:
+            return self.redis.config_get(name).get(name)
+        except UnavailableError:  # hosted servers often hide CONFIG
+            return None
+
+    def _check_versions(self) -> None:
+        address = self.redis.address
+        version = str(self.redis.info("server")["redis_version"])
+        if int(version.split(".")[0]) < 7:
+            raise SettingsError(f"{address} is version {version}. Upgrade it to 7.0 or later.")
+        stored = self.redis.get(self.keys.format)
+        if stored is None:
+            self.redis.set(self.keys.format, FORMAT, nx=True)
+        elif int(stored) > FORMAT:
+            raise SettingsError(
+                f"{address} holds a store of format {int(stored)}, and this streamgeo reads "
+                f"format {FORMAT}. Upgrade streamgeo, or use another namespace."
+            )
