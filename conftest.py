@@ -5,7 +5,7 @@ import pytest
 
 @pytest.fixture(scope="session", autouse=True)
 def _away_from_the_users_store(tmp_path_factory):
-    """No test or docstring example sees the STREAMGEO_* settings or the store of whoever runs it."""
+    """No test or example sees the STREAMGEO_* settings or the store of whoever runs it."""
     folder = tmp_path_factory.mktemp("default")
     (folder / "streamgeo.toml").touch()
     with pytest.MonkeyPatch.context() as patch:

@@ -4,16 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from streamgeo.async_index import AsyncIndex
     from streamgeo.document import Document, Mention
     from streamgeo.errors import StreamgeoError
-    from streamgeo.index import AsyncIndex, Index
+    from streamgeo.index import Index
     from streamgeo.places.geoparser import Geoparser
     from streamgeo.settings import Settings
 
 __all__ = ["AsyncIndex", "Document", "Geoparser", "Index", "Mention", "Settings", "StreamgeoError"]
 
 _HOMES = {
-    "AsyncIndex": "index",
+    "AsyncIndex": "async_index",
     "Document": "document",
     "Geoparser": "places.geoparser",
     "Index": "index",

@@ -12,9 +12,10 @@ import redis
 
 def require(program, purpose):
     """The program's path. Without it the test is skipped, or in CI fails."""
-    if path := shutil.which(program):
-        return path
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{purpose} needs {program} on PATH")
+    path = shutil.which(program)
+    if not path:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{purpose} needs {program} on PATH")
+    return path
 
 
 def wait_for(condition, seconds=60):

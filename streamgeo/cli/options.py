@@ -3,12 +3,15 @@
 import inspect
 from collections.abc import Callable
 from functools import wraps
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from streamgeo.errors import SettingsError
 from streamgeo.settings import FIELDS, Settings, value_type
+
+if TYPE_CHECKING:
+    from streamgeo.index import Index
 
 Command = Callable[..., None]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -20,6 +23,12 @@ _OTHERS = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="Any setting; see `streamgeo settings`."),
 ]
+
+
+def open_index(settings: Settings) -> "Index":
+    from streamgeo.index import Index
+
+    return Index(settings)
 
 
 def with_flags(

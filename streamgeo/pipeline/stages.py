@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from streamgeo.topics.models import Models
 
 PLACE_STAGES = ("tag", "lookup", "disambiguate")
-STAGES = (*PLACE_STAGES, "topics", "index")
+ENRICH_STAGES = (*PLACE_STAGES, "topics")
+STAGES = (*ENRICH_STAGES, "index")
 
 
 @dataclass(slots=True)

@@ -23,17 +23,14 @@ class Settings(WebSettings, StreamSettings, TopicSettings, PlaceSettings, StoreS
     """Every setting. `Settings()` has the defaults; `Settings.load()` reads the environment."""
 
     @classmethod
-    def load(cls, **given: Any) -> Self:
-        """Read the settings. Keywords that are not None win over variables and the file.
+    def load(cls, base: "Settings | None" = None, /, **given: Any) -> Self:
+        """Keywords that are not None, over `base` or else over the variables and the file.
 
         >>> Settings.load(frozen="yes").frozen
         True
         """
-        values = _read_file()
-        for name in FIELDS:
-            if value := os.environ.get(f"STREAMGEO_{name.upper()}"):
-                values[name] = value
-        values |= {name: value for name, value in given.items() if value is not None}
+        layers = (vars(base),) if base else (_read_file(), _read_variables())
+        values = {k: v for layer in (*layers, given) for k, v in layer.items() if v is not None}
         for name in values.keys() - FIELDS.keys():
             raise SettingsError(unknown("setting", name, FIELDS))
         return cls(**{name: _convert(FIELDS[name], value) for name, value in values.items()})
@@ -45,6 +42,10 @@ FIELDS = {field.name: field for field in fields(Settings)}
 def value_type(field: Field[Any]) -> Any:
     """A setting's type, without its `| None`."""
     return next(iter(get_args(field.type)), field.type)
+
+
+def _read_variables() -> dict[str, str | None]:
+    return {name: os.environ.get(f"STREAMGEO_{name.upper()}") or None for name in FIELDS}
 
 
 def _read_file() -> dict[str, Any]:

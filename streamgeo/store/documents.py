@@ -66,6 +66,15 @@ def _source(script: str, flags: str) -> str:
     return "\n".join([f"#!lua flags={flags}", *parts])
 
 
+def _fields(ids: Sequence[str]) -> list[bytes]:
+    return [id_.encode(errors="surrogatepass") for id_ in ids]
+
+
+def _decompress(texts: Sequence[bytes | None]) -> list[Any]:
+    decompress = zstandard.ZstdDecompressor(dict_data=_SHARED_TEXT).decompress
+    return [text and decompress(text) for text in texts]
+
+
 class Documents:
     def __init__(self, redis: Any, keys: Keys) -> None:
         self._redis, self._keys = redis, keys
@@ -101,8 +110,15 @@ class Documents:
 
     def json(self, ids: Sequence[str]) -> list[bytes | None]:
         """The enriched documents as they were committed; None for an unknown id."""
-        decompress = zstandard.ZstdDecompressor(dict_data=_SHARED_TEXT).decompress
-        return [text and decompress(text) for text in self._fetch("texts", ids)]
+        return _decompress(self._fetch("texts", ids))
+
+    def json_and_rows(self, ids: Sequence[str]) -> tuple[list[bytes], Rows]:
+        """Both, of those ids that are stored, as they were at one moment."""
+        transaction = self._redis.pipeline()
+        for name in ("texts", "rows"):
+            transaction.hmget(self._keys(name), _fields(ids))
+        texts, rows = (list(filter(None, found)) for found in transaction.execute())
+        return _decompress(texts), Rows.unpack(rows)
 
     def rows(self, ids: Sequence[str]) -> Rows:
         """The rows of those ids that are stored, in the order asked."""
@@ -127,8 +143,7 @@ class Documents:
         return (int(ends[0][0][1]), int(ends[1][0][1])) if all(ends) else None
 
     def _fetch(self, name: str, ids: Sequence[str]) -> list[Any]:
-        fields = [id_.encode(errors="replace") for id_ in ids]
-        return self._redis.hmget(self._keys(name), fields) if fields else []
+        return self._redis.hmget(self._keys(name), _fields(ids)) if ids else []
 
     def _run(self, script: str, arguments: list[Any], *, when_full: bool) -> Any:
         # A script with a "#!lua" line is refused whole by a full server, never stopped halfway.

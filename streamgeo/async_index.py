@@ -1,0 +1,98 @@
+"""Index for asyncio services."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Coroutine
+from functools import wraps
+from itertools import islice
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+from streamgeo.document import Document
+from streamgeo.index import Index
+from streamgeo.query.filters import Filters
+from streamgeo.query.results import Event
+from streamgeo.settings import Settings
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_POLL_SECONDS = 0.05
+
+
+def _threaded(
+    method: Callable[Concatenate[Index, P], R],
+) -> Callable[Concatenate["AsyncIndex", P], Coroutine[Any, Any, R]]:
+    @wraps(method)
+    async def call(self: "AsyncIndex", /, *args: P.args, **kwargs: P.kwargs) -> R:
+        return await asyncio.to_thread(method, await self._open(), *args, **kwargs)
+
+    return call
+
+
+class AsyncIndex:
+    """The methods of Index as coroutines. Each runs in a thread, so the event loop stays free.
+
+    >>> async def main():
+    ...     async with AsyncIndex(namespace="async-example") as index:
+    ...         await index.add([{"id": "hail", "text": "Hail fell on Lyon overnight."}])
+    ...         return (await index.search(["Lyon"])).total
+    >>> asyncio.run(main())
+    1
+    """
+
+    def __init__(self, settings: Settings | None = None, **overrides: Any) -> None:
+        self.settings = Settings.load(settings, **overrides)
+        self._index: Index | None = None
+        self._opening = asyncio.Lock()
+
+    async def __aenter__(self) -> Self:
+        await self._open()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        if index := self._index:
+            self._index = None
+            await asyncio.to_thread(index.close)
+
+    add = _threaded(Index.add)
+    ingest = _threaded(Index.ingest)
+    enrich = _threaded(Index.enrich)
+    get = _threaded(Index.get)
+    delete = _threaded(Index.delete)
+    reindex = _threaded(Index.reindex)
+    stats = _threaded(Index.stats)
+    search = _threaded(Index.search)
+    related = _threaded(Index.related)
+    graph = _threaded(Index.graph)
+    counts = _threaded(Index.counts)
+    clusters = _threaded(Index.clusters)
+    timeline = _threaded(Index.timeline)
+    suggest = _threaded(Index.suggest)
+    trending = _threaded(Index.trending)
+    poll = _threaded(Index.poll)
+
+    async def export(self, *, deleted: bool = False) -> AsyncIterator[Document]:
+        documents = (await self._open()).export(deleted=deleted)
+        while some := await asyncio.to_thread(list, islice(documents, 256)):
+            for document in some:
+                yield document
+
+    async def follow(
+        self, filters: Filters | None = None, *, after: str | None = None
+    ) -> AsyncIterator[Event]:
+        """New and edited documents that match, without end."""
+        while True:
+            found = await self.poll(filters, after=after)
+            for event in found.events:
+                yield event
+            if found.last == after:
+                await asyncio.sleep(_POLL_SECONDS)
+            after = found.last
+
+    async def _open(self) -> Index:
+        async with self._opening:
+            if self._index is None:
+                self._index = await asyncio.to_thread(Index, self.settings)
+            return self._index

@@ -1,0 +1,193 @@
+"""Commands that put documents in and take them out."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from streamgeo.cli.inputs import Sources, with_inputs
+from streamgeo.cli.options import PLACES, STORE, Json, open_index, with_settings
+from streamgeo.cli.output import note, plain, print_json, print_lines, print_table, progress
+from streamgeo.document import Document
+from streamgeo.settings import Settings
+from streamgeo.sources import ReadOptions, read
+
+if TYPE_CHECKING:
+    from streamgeo.pipeline.report import Report
+
+app = typer.Typer()
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="A document's id.")]
+_MOST_PROCESSES = 4  # beyond this, the process that reads and leads is the bottleneck
+
+
+class Only(StrEnum):
+    PLACES = "places"
+
+
+@app.command()
+@with_settings(*PLACES, "frozen")
+@with_inputs
+def enrich(
+    settings: Settings,
+    options: ReadOptions,
+    sources: Sources = None,
+    only: Annotated[Only | None, typer.Option(help="Stop after geoparsing.")] = None,
+) -> None:
+    """Print enriched documents as JSON Lines. Needs no store."""
+    from streamgeo.pipeline.batches import arriving, process
+    from streamgeo.pipeline.pipeline import Pipeline
+    from streamgeo.pipeline.stages import ENRICH_STAGES, PLACE_STAGES
+
+    batches = read(sources, options)
+    pipeline = Pipeline(settings, stages=PLACE_STAGES if only else ENRICH_STAGES)
+    total = rejected = 0
+    with _reporting() as on_batch:
+        for records in arriving(batches):
+            items, report = process(pipeline, records)
+            print_lines(item.document.to_json() for item in items)
+            on_batch(report)
+            total, rejected = total + report.read, rejected + report.rejected
+    note(f"{total} read, {total - rejected} enriched, {rejected} rejected")
+    raise typer.Exit(bool(rejected))
+
+
+@app.command()
+@with_settings(*STORE, *PLACES, "frozen")
+@with_inputs
+def ingest(
+    settings: Settings,
+    options: ReadOptions,
+    sources: Sources = None,
+    processes: Annotated[
+        int | None, typer.Option(min=1, help="For files. Default: one a core, up to 4.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Enrich documents and store them, without Kafka."""
+    # A feed remembers a batch as sent once the next is asked for, so it must be stored by then.
+    if options.follow or not sources or any("://" in s or s == "-" for s in sources):
+        processes = 1
+    with open_index(settings) as index, _reporting() as on_batch:
+        batches = read(sources, options, index.store.feeds)
+        for warning in index.store.warnings():
+            note(f"Warning: {warning}")
+        report = index.ingest(batches, processes=processes or _cores(), on_batch=on_batch)
+    _conclude(report, json=json)
+
+
+@app.command()
+@with_settings(*STORE)
+def show(id: Id, settings: Settings, json: Json = False) -> None:
+    """Show one stored document."""
+    with open_index(settings) as index:
+        document = index.get(id)
+    if json:
+        print_lines([document.to_json()])
+    else:
+        _print_document(document)
+
+
+@app.command()
+@with_settings(*STORE, "kafka")
+def delete(id: Id, settings: Settings, json: Json = False) -> None:
+    """Delete one document."""
+    with open_index(settings) as index:
+        index.delete(id)
+    if json:
+        print_json({"id": id, "deleted": True})
+    else:
+        print(f"Deleted {plain(id)}")
+
+
+@app.command()
+@with_settings(*STORE)
+def export(
+    settings: Settings,
+    deleted: Annotated[bool, typer.Option("--deleted", help="Also print tombstones.")] = False,
+) -> None:
+    """Print every stored document as JSON Lines, which `ingest` reads back."""
+    with open_index(settings) as index, progress("documents") as advance:
+
+        def lines() -> Iterator[bytes]:
+            for document in index.export(deleted=deleted):
+                yield document.to_json()
+                advance(1)
+
+        print_lines(lines())
+
+
+@app.command()
+@with_settings(*STORE, *PLACES)
+def reindex(settings: Settings, json: Json = False) -> None:
+    """Enrich the stored documents again, after a change of gazetteer or model."""
+    with open_index(settings) as index, _reporting() as on_batch:
+        report = index.reindex(on_batch=on_batch)
+    _conclude(report, json=json)
+
+
+@app.command()
+@with_settings(*STORE)
+def stats(settings: Settings, json: Json = False) -> None:
+    """Count what the store holds."""
+    with open_index(settings) as index:
+        found = index.stats()
+    if json:
+        print_json(found)
+        return
+    rows: list[tuple[str, object]] = [
+        ("documents", found.documents),
+        ("oldest", found.oldest),
+        ("newest", found.newest),
+        ("grid total", found.grid_total),
+        ("server memory", f"{found.server_bytes / 1e6:.1f} MB"),
+    ]
+    for kind, model in found.models.items():
+        rows.append((f"{kind} model", f"version {model.version}, {model.age_seconds:.0f} s old"))
+    print_table(("store", index.store.address), rows)
+
+
+@contextmanager
+def _reporting() -> Iterator[Callable[["Report"], None]]:
+    with progress("documents") as advance:
+
+        def on_batch(report: "Report") -> None:
+            for error in report.errors:
+                note(error)
+            advance(report.read)
+
+        yield on_batch
+
+
+def _conclude(report: "Report", *, json: bool) -> None:
+    if json:
+        print_json(report)
+    else:
+        print(report)
+    raise typer.Exit(bool(report.rejected))
+
+
+def _cores() -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(usable or 1, _MOST_PROCESSES)
+
+
+def _print_document(document: Document) -> None:
+    sections = sorted((document.sections or {}).items(), key=lambda pair: -pair[1])[:3]
+    facts = {
+        "id": document.id,
+        "title": document.title,
+        "source": document.source,
+        "url": document.url,
+        "published": document.published,
+        "focus": document.focus and document.focus["name"],
+        "sections": ", ".join(f"{name} {score:.2f}" for name, score in sections),
+    }
+    print(*(f"{name}: {plain(value)}" for name, value in facts.items() if value), sep="\n")
+    print("", *map(plain, document.text.splitlines()), "", sep="\n")
+    columns = "text", "name", "admin1", "country", "kind", "lat", "lon", "confidence"
+    if document.places:
+        print_table(columns, ([getattr(m, name) for name in columns] for m in document.places))

@@ -1,0 +1,73 @@
+"""Commands for getting started."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import typer
+
+from streamgeo.cli.options import Json, open_index, with_settings
+from streamgeo.cli.output import note, print_json, print_table
+from streamgeo.settings import FIELDS, Settings
+
+app = typer.Typer()
+
+_DEMO_PLACE = "France"
+
+
+@app.command()
+@with_settings("port")
+def demo(
+    settings: Settings,
+    serve: Annotated[bool, typer.Option("--serve", help="Then open the web app on it.")] = False,
+) -> None:
+    """Index the built-in sample, and show a search and its related documents."""
+    from dataclasses import replace
+
+    from streamgeo.sources import read
+    from streamgeo.text.assets import DATA
+
+    with ExitStack() as stack:
+        # The fictional sample gets a store of its own, and never mixes with real news.
+        folder = Path(stack.enter_context(TemporaryDirectory()))
+        settings = replace(settings, data_dir=folder, redis_url=None, kafka=None)
+        index = stack.enter_context(open_index(settings))
+        note("Indexing the built-in sample of fictional news (the first run also compiles)...")
+        note(index.ingest(read([str(DATA / "sample.jsonl")])))
+
+        found = index.search([_DEMO_PLACE], k=5)
+        print(f"\n$ streamgeo search {_DEMO_PLACE} -k 5")
+        rows = [(hit.id, f"{hit.score:.2f}", hit.place, hit.title) for hit in found.hits]
+        print_table(("id", "score", "place", "title"), rows)
+
+        first = found.hits[0].id
+        print(f"\n$ streamgeo related {first} -k 5")
+        rows = [(h.id, f"{h.score:.2f}", h.place, h.title) for h in index.related(first, k=5).hits]
+        print_table(("id", "score", "place", "title"), rows)
+
+        if serve:
+            from streamgeo.web import server
+
+            server.serve(settings, open_browser=True)
+        else:
+            note("")
+            note(
+                "Next: `streamgeo demo --serve` for the map, `streamgeo ingest FILE` for your news."
+            )
+
+
+@app.command("settings")
+@with_settings()
+def list_settings(settings: Settings, json: Json = False) -> None:
+    """List every setting with its current value."""
+    values = {}
+    for name, field in FIELDS.items():
+        value = getattr(settings, name)
+        shown = str(value) if isinstance(value, Path) else value
+        values[name] = shown if field.repr or value is None else "(hidden)"
+    if json:
+        print_json(values)
+    else:
+        rows = [(name, value, FIELDS[name].metadata["help"]) for name, value in values.items()]
+        print_table(("setting", "value", "meaning"), rows)

@@ -1,0 +1,237 @@
+"""The index, for Python programs, the command line and the HTTP API alike."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from threading import Lock
+from typing import TYPE_CHECKING, Any, Self
+
+from streamgeo.document import Document, from_millis, now_millis
+from streamgeo.errors import InputError, NotFoundError
+from streamgeo.pipeline.item import Item
+from streamgeo.pipeline.report import Report
+from streamgeo.query.api import Queries
+from streamgeo.query.catalog import Catalog
+from streamgeo.query.topics import TopicQueries
+from streamgeo.settings import Settings
+from streamgeo.store.documents import Change
+from streamgeo.store.rows import KINDS
+from streamgeo.store.store import Store
+
+if TYPE_CHECKING:
+    from streamgeo.leader import Leader
+    from streamgeo.pipeline.batches import Records
+    from streamgeo.pipeline.pipeline import Pipeline
+
+logger = logging.getLogger(__name__)
+
+Input = Mapping[str, Any] | str | Document
+_CHUNK = 256
+_BULK = 20  # after fewer documents than this, the leader is not hurried to finish its work
+
+
+@dataclass(frozen=True)
+class ModelStats:
+    version: int
+    published: datetime
+    age_seconds: float
+
+
+@dataclass(frozen=True)
+class Stats:
+    documents: int
+    grid_total: int  # the sum of C
+    oldest: datetime | None
+    newest: datetime | None
+    commits: int  # documents written so far, edits included
+    models: dict[str, ModelStats]
+    server_bytes: int
+
+
+def _log_errors(report: Report) -> None:
+    for error in report.errors:
+        logger.warning("Rejected %s", error)
+
+
+class Index(Queries, TopicQueries):
+    """A store of enriched documents, and the queries over it. Safe to share between threads.
+
+    Keywords are settings, such as `data_dir` or `redis_url`.
+
+    >>> with Index(namespace="example") as index:
+    ...     print(index.add([{"id": "hail", "text": "Hail fell on Lyon overnight."}]))
+    ...     [hit.id for hit in index.search(["France"]).hits]
+    1 read, 1 indexed, 0 unchanged, 0 rejected
+    ['hail']
+    """
+
+    def __init__(self, settings: Settings | None = None, **overrides: Any) -> None:
+        self.settings = Settings.load(settings, **overrides)
+        self.store = Store(self.settings)
+        self.catalog = Catalog(self.store, self.settings)
+        self._leading = Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.store.close()
+
+    def __len__(self) -> int:
+        return len(self.store.documents)
+
+    def add(self, documents: Iterable[Input] | Input) -> Report:
+        """Enrich and store input documents, or plain texts. They can be found on return.
+
+        A bad one costs no other: it is logged, and listed in the report's `errors`.
+        """
+        return self.ingest(_read(documents))
+
+    def ingest(
+        self,
+        batches: Iterable["Records"],
+        *,
+        processes: int = 1,
+        on_batch: Callable[[Report], None] = _log_errors,
+    ) -> Report:
+        """Like `add`, for the batches that `streamgeo.sources.read` gives."""
+        from streamgeo.pipeline.batches import ingest
+
+        return self._total(ingest(self._pipeline, batches, processes, self._lead), on_batch)
+
+    def enrich(self, documents: Iterable[Input] | Input) -> list[Document]:
+        """Enrich documents with the store's models, and store nothing. A bad one raises."""
+        from streamgeo.pipeline.batches import arriving, process
+
+        enriched = []
+        for records in arriving(_read(documents)):
+            items, report = process(self._enricher, records)
+            if report.errors:
+                raise InputError(str(report.errors[0]))
+            enriched += [item.document for item in items]
+        return enriched
+
+    def get(self, id: str) -> Document:
+        """A stored document, with its vectors under the current models."""
+        if not (found := self._load([str(id)])):
+            raise NotFoundError(f"Document {id!r} not found. `streamgeo search` lists ids.")
+        return found[0]
+
+    def delete(self, id: str) -> None:
+        """Delete a document. With Kafka configured, a worker then publishes its tombstone."""
+        stored, [head] = self.get(id), self.store.documents.heads([str(id)])
+        newest = head[0] if head else stored.version  # which may be an `updated` in the future
+        tombstone = Document(stored.id, deleted=True, version=max(now_millis(), newest + 1))
+        tombstone.arrive()
+        if self.settings.kafka:
+            from streamgeo.stream.producer import RawProducer
+
+            with RawProducer(self.settings) as producer:
+                producer.send([tombstone])
+        self.store.documents.commit([Change("delete", tombstone, tombstone.digest())])
+
+    def export(self, *, deleted: bool = False) -> Iterator[Document]:
+        """Every document, oldest first, and with `deleted` the tombstones. `add` takes both."""
+        for ids in self._chunks():
+            yield from self._load(ids)
+        for ids in self._chunks(deleted=True) if deleted else ():
+            for id_, head in zip(ids, self.store.documents.heads(ids), strict=True):
+                if head:
+                    yield Document(id_, deleted=True, version=head[0], received=head[0])
+
+    def reindex(self, *, on_batch: Callable[[Report], None] = _log_errors) -> Report:
+        """Enrich every stored document again, as after a change of gazetteer or model."""
+
+        def redo(ids: list[str]) -> Report:
+            stored = zip(
+                self.store.documents.json(ids), self.store.documents.heads(ids), strict=True
+            )
+            items = [
+                Item(Document.from_json(json), head[1]) for json, head in stored if json and head
+            ]
+            self._pipeline.run(items, redo=True)
+            self._lead()
+            return Report.of(items)
+
+        return self._total(map(redo, self._chunks()), on_batch)
+
+    def stats(self) -> Stats:
+        from streamgeo.store.grid import Grid
+
+        now, ends = now_millis(), self.store.documents.time_range()
+        return Stats(
+            documents=len(self),
+            grid_total=Grid(self.store, self.settings).total(),
+            oldest=from_millis(ends[0]) if ends else None,
+            newest=from_millis(ends[1]) if ends else None,
+            commits=self.store.log.end()[1],
+            models={
+                kind: ModelStats(version, from_millis(time), (now - time) / 1000)
+                for kind, (version, time) in sorted(self.store.models.published().items())
+            },
+            server_bytes=self.store.memory(),
+        )
+
+    @cached_property
+    def _pipeline(self) -> "Pipeline":
+        from streamgeo.pipeline.pipeline import Pipeline
+
+        return Pipeline(self.settings, self.store)
+
+    @cached_property
+    def _enricher(self) -> "Pipeline":
+        from streamgeo.pipeline.pipeline import Pipeline
+        from streamgeo.pipeline.stages import ENRICH_STAGES
+
+        return Pipeline(self.settings, self.store, ENRICH_STAGES)
+
+    @cached_property
+    def _leader(self) -> "Leader":
+        from streamgeo.leader import Leader
+
+        return Leader(self.store, self.settings)
+
+    def _lead(self) -> None:
+        """Do the leader's work that is due, unless another thread or process is doing it."""
+        if self._leading.acquire(blocking=False):
+            try:
+                self._leader.step()
+            finally:
+                self._leading.release()
+
+    def _total(self, reports: Iterable[Report], on_batch: Callable[[Report], None]) -> Report:
+        total = Report()
+        try:
+            for report in reports:
+                on_batch(report)
+                total.include(report)
+            with self._leading:
+                self._leader.step(final=total.read >= _BULK)
+        finally:
+            with self._leading:
+                self._leader.close()  # an idle Index must not keep the lease from the workers
+        return total
+
+    def _chunks(self, *, deleted: bool = False) -> Iterator[list[str]]:
+        ids = self.store.documents.ids(deleted=deleted)
+        return (ids[i : i + _CHUNK] for i in range(0, len(ids), _CHUNK))
+
+    def _load(self, ids: Sequence[str]) -> list[Document]:
+        json, rows = self.store.documents.json_and_rows(ids)
+        documents, models = [Document.from_json(data) for data in json], self.store.models.current()
+        if documents:
+            current = {kind: model for kind in KINDS if (model := getattr(models, kind))}
+            models.annotate(documents, {k: rows.vectors(k, model) for k, model in current.items()})
+        return documents
+
+
+def _read(documents: Iterable[Input] | Input) -> Iterable["Records"]:
+    from streamgeo.sources import read_records
+
+    single = isinstance(documents, Mapping | str | Document)
+    return read_records([documents] if single else documents)
