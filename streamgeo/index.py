@@ -148,12 +148,10 @@ class Index(Queries, TopicQueries):
         """Enrich every stored document again, as after a change of gazetteer or model."""
 
         def redo(ids: list[str]) -> Report:
-            stored = zip(
-                self.store.documents.json(ids), self.store.documents.heads(ids), strict=True
-            )
-            items = [
-                Item(Document.from_json(json), head[1]) for json, head in stored if json and head
-            ]
+            # Hashes first: if an edit lands in between, the commit sees a stale one and declines.
+            heads = self.store.documents.heads(ids)
+            stored = zip(self.store.documents.json(ids), heads, strict=True)
+            items = [Item(Document.from_json(j), head[1]) for j, head in stored if j and head]
             self._pipeline.run(items, redo=True)
             self._lead()
             return Report.of(items)

@@ -18,6 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for name in (
+    "start",
     "documents",
     "query",
     "topics",

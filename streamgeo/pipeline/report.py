@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Self
 
 from streamgeo.document import Rejected
@@ -46,7 +46,7 @@ class Report:
         )
 
     def include(self, other: "Report") -> None:
-        for name in (field.name for field in fields(self)):
+        for name in vars(self):
             setattr(self, name, getattr(self, name) + getattr(other, name))
         del self.errors[MAX_ERRORS:]
 

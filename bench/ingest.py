@@ -1,0 +1,79 @@
+"""The whole pipeline into the embedded store, and how quickly commands start."""
+
+import os
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from bench.harness import STREAMGEO, Bench, Row, at_least, at_most, one_core, seconds, speedup
+from streamgeo import Index
+
+LINE = b'{"text": "Hail hit Paris, Texas, on Monday."}\n'
+
+
+def command(*arguments: object, input: bytes = b"", **variables: str) -> float:
+    """The seconds that one streamgeo command takes, start-up included."""
+    words = [*STREAMGEO, *map(str, arguments)]
+    options: dict[str, Any] = {
+        "input": input,
+        "env": os.environ | variables,
+        "capture_output": True,
+    }
+    return seconds(lambda: subprocess.run(words, check=True, **options))
+
+
+def run(bench: Bench) -> Iterator[Row]:
+    yield from start_up(bench.scratch)
+    yield from articles(bench)
+    yield from upkeep(bench)
+
+
+def start_up(scratch: Path) -> Iterator[Row]:
+    caches = {"NUMBA_CACHE_DIR": str(scratch / "numba"), "XDG_CACHE_HOME": str(scratch / "cache")}
+    yield at_most(
+        "enrich one line, very first run", command("enrich", input=LINE, **caches), 10, "s"
+    )
+    later = min(command("enrich", input=LINE, **caches) for _ in range(3))
+    yield at_most("enrich one line", later, 2, "s")
+    yield at_most("--help", min(command("--help") for _ in range(5)), 0.3, "s")
+
+
+def articles(bench: Bench) -> Iterator[Row]:
+    records = bench.corpus("news/guardian2019") + bench.corpus("news/cnn2026")
+    path = bench.scratch / "articles.jsonl"
+    path.write_bytes(b"\n".join(map(orjson.dumps, records)))
+    spacy = bench.spacy_rate([record["text"] for record in records])
+    command("demo")  # so that no run below pays for compiling
+
+    with one_core():
+        one = len(records) / command("ingest", path, "--data-dir", bench.scratch / "one")
+    yield speedup("ingest, articles, one core", one, "spaCy NER", spacy, 25)
+    two = len(records) / command(
+        "ingest", path, "--data-dir", bench.scratch / "two", "--processes", 2
+    )
+    yield at_least("ingest, two cores over one", two / one, 1.6, f"one core {one:,.0f}/s")
+
+    tweets = bench.corpus("news/geo_tweets")
+    with one_core(), Index(data_dir=bench.scratch / "tweets") as index:
+        index.add(records[:300])
+        rate = len(tweets) / seconds(lambda: index.add(tweets))
+    spacy = bench.spacy_rate([record["text"] for record in tweets], words=15_000)
+    yield Row("Index.add, tweets, one core", f"{rate:,.0f}/s", f"spaCy NER {spacy:,.0f}/s")
+
+
+def upkeep(bench: Bench) -> Iterator[Row]:
+    """Commands over a whole store, at a usual size and at ten times that."""
+    records = bench.corpus("news/wiki_current_events")
+    took: dict[str, list[float]] = {}
+    sizes = (10_000, 100_000) if bench.long else (3000, 30_000)
+    for size in sizes:
+        with Index(data_dir=(folder := bench.scratch / str(size))) as index:
+            index.add(records[:size])
+            for words in (["stats"], ["show", records[0]["id"]], ["export"], ["reindex"]):
+                took.setdefault(words[0], []).append(command(*words, "--data-dir", folder))
+    for name, (small, large) in took.items():
+        peer = f"{small:.2f} s at {sizes[0]:,}, {large:.2f} s at {sizes[1]:,}"
+        yield at_most(f"{name}, time at ten times the size", large / small, 10, "x", peer)
