@@ -1,1 +1,1 @@
-"""Kafka and the Faust agents."""
+"""Kafka: the topics, their producers and subscribers, and the Faust workers between them."""

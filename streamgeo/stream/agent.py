@@ -1,0 +1,176 @@
+"""What an agent does with a batch: decode, run its stages, forward, and dead-letter the rest."""
+
+import asyncio
+import logging
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from aiokafka import ConsumerRecord
+
+from streamgeo.document import Document, now_millis
+from streamgeo.errors import InputError, UnavailableError
+from streamgeo.pipeline.item import Item
+from streamgeo.pipeline.pipeline import Pipeline
+from streamgeo.settings import Settings
+from streamgeo.sources.records import decode
+from streamgeo.store.documents import Outcome
+from streamgeo.store.store import Store
+from streamgeo.stream import raw
+from streamgeo.stream.dead_letters import Letter, origin
+from streamgeo.stream.health import Health
+from streamgeo.stream.metrics import Metrics
+from streamgeo.stream.names import Names
+from streamgeo.stream.sender import Message, Sender
+from streamgeo.stream.topology import AgentPlan, Topology
+
+log = logging.getLogger(__name__)
+
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 3.0
+
+T = TypeVar("T")
+
+
+def warm_up(settings: Settings) -> str | None:
+    """Load and compile what the built-in stages need. Returns their error, if they fail."""
+    item = Item.of(Document("warm-up", "Hail hit Paris, Texas, on Monday."))
+    Pipeline(settings).run([item])
+    return item.error
+
+
+@dataclass
+class _Results:
+    """A batch's items, each with the record that it came from, and its dead letters."""
+
+    items: list[Item] = field(default_factory=list)
+    records: dict[int, tuple[ConsumerRecord, int]] = field(default_factory=dict)  # by id(item)
+    letters: list[Letter] = field(default_factory=list)
+    outgoing: list[tuple[Item, Message]] = field(default_factory=list)
+
+
+class Agent:
+    def __init__(
+        self,
+        plan: AgentPlan,
+        topology: Topology,
+        settings: Settings,
+        store: Store,
+        health: Health,
+        metrics: Metrics,
+    ) -> None:
+        self.plan = plan
+        self._names = Names(settings)
+        self._health, self._metrics = health, metrics
+        self._pipeline = Pipeline(settings, store, plan.stages, metrics.observe_stage)
+        self._first = plan.source == self._names.raw
+        self.indexes = plan.target == self._names.enriched
+        self._routes = topology.matchers(settings) if self.indexes else {}
+
+    async def handle(self, records: Sequence[ConsumerRecord], sender: Sender) -> None:
+        """Return once Redis and Kafka have confirmed all that comes of `records`.
+
+        While either is down or full, this waits. Any other error must end the worker.
+        """
+        results = await self._patiently(lambda: self._process(records))
+        messages = [message for _, message in results.outgoing]
+        for index in await self._patiently(lambda: sender.send(messages)):
+            item, message = results.outgoing[index]
+            item.error = f"The result is too large for {message.topic}: raise max.message.bytes."
+        failed = [item for item in results.items if item.error]
+        letters = results.letters + [self._letter(i, *results.records[id(i)]) for i in failed]
+        await self._patiently(lambda: self._send_letters(letters, sender))
+        self._count(records, results.items, letters)
+
+    async def _process(self, records: Sequence[ConsumerRecord]) -> _Results:
+        # This blocks the event loop, which has nothing else to do meanwhile: Kafka's heartbeats,
+        # the health server and the watchdog have threads of their own.
+        results = self._decode(records)
+        self._pipeline.run(results.items)
+        if self.indexes:
+            published = self._pipeline.messages(results.items)
+        else:
+            published = [(item, item.to_bytes()) for item in results.items if not item.error]
+        for topic, selected in {self.plan.target: published, **self._route(published)}.items():
+            results.outgoing += [
+                (item, Message(topic, item.document.id.encode(), data)) for item, data in selected
+            ]
+        return results
+
+    def _decode(self, records: Sequence[ConsumerRecord]) -> _Results:
+        results = _Results()
+        for record in records:
+            try:
+                items = self._items(record)
+            except Exception as error:  # a message that nothing can read must not stop the rest
+                known = isinstance(error, InputError)
+                reason = str(error) if known else f"{type(error).__name__}: {error}"
+                data, at = record.value or b"", raw.arrival(record)
+                results.letters.append(Letter.of(data, origin(record), None, "decode", reason, at))
+            else:
+                results.items += items
+                results.records |= {id(item): (record, len(items)) for item in items}
+        return results
+
+    def _items(self, record: ConsumerRecord) -> list[Item]:
+        if not self._first:
+            return [Item.from_bytes(record.value)]
+        documents = decode(record.value or b"")
+        for document in documents:
+            document.arrive(*raw.arrival(record))
+        return [Item.of(document) for document in documents]
+
+    def _route(self, published: list[tuple[Item, bytes]]) -> dict[str, list[tuple[Item, bytes]]]:
+        """Each route's share. All get the deletes, since any may have had the document."""
+        if not self._routes:
+            return {}
+        documents = [
+            Document.from_json(data) if item.outcome is Outcome.UNCHANGED else item.document
+            for item, data in published
+        ]
+        shares = {}
+        for topic, matcher in self._routes.items():
+            chosen = set(map(id, matcher.select(documents)))
+            pairs = zip(documents, published, strict=True)
+            shares[topic] = [pair for each, pair in pairs if each.deleted or id(each) in chosen]
+        return shares
+
+    def _letter(self, item: Item, record: ConsumerRecord, documents_in_record: int) -> Letter:
+        document, alone = item.document, documents_in_record == 1
+        data = record.value if self._first and alone else raw.encode(document)
+        where = origin(record) if alone else f"{origin(record)}:{document.id}"
+        at = document.received, document.sequence
+        return Letter.of(data, where, document.id, self.plan.name, item.error or "", at)
+
+    async def _send_letters(self, letters: list[Letter], sender: Sender) -> None:
+        too_large = await sender.send([letter.message(self._names) for letter in letters])
+        if await sender.send([letters[i].shortened().message(self._names) for i in too_large]):
+            topic = self._names.dead_letters
+            raise UnavailableError(f"{topic} refuses even short letters: raise max.message.bytes.")
+
+    async def _patiently(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        pause = _FIRST_PAUSE
+        while True:
+            try:
+                result = await attempt()
+            except UnavailableError as error:
+                self._health.waiting("agent", error)
+                await asyncio.sleep(pause)
+                pause = min(2 * pause, _LONGEST_PAUSE)
+            else:
+                self._health.recovered("agent")
+                return result
+
+    def _count(
+        self, records: Sequence[ConsumerRecord], items: list[Item], letters: list[Letter]
+    ) -> None:
+        oldest = min(record.timestamp for record in records)
+        self._metrics.delay.labels(self.plan.name).observe(max(0, now_millis() - oldest) / 1000)
+        for outcome, count in Counter(item.outcome for item in items if item.outcome).items():
+            self._metrics.documents.labels(outcome).inc(count)
+        for letter in letters:
+            self._metrics.dead_letters.labels(letter.stage).inc()
+        if letters:
+            first = letters[0]
+            fields = {"origin": first.origin, "id": first.id, "reason": first.reason}
+            log.info("Dead letters: %d.", len(letters), extra={"fields": fields})

@@ -1,0 +1,167 @@
+"""The Kafka cluster's side of things: creating topics, and reading their offsets."""
+
+import asyncio
+from collections import Counter
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import NamedTuple, TypeVar
+
+from aiokafka import AIOKafkaConsumer, TopicPartition, errors
+from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
+
+from streamgeo.errors import UnavailableError
+from streamgeo.settings import Settings
+from streamgeo.stream.connection import client_options, kafka_errors, probe, reader_options
+from streamgeo.stream.names import Names
+
+# Room for the largest document with the most mentions, each with its alternatives.
+MAX_MESSAGE_BYTES = 16 * 1024 * 1024
+_REPLICAS = 3
+_REQUEST_MS = 15_000
+_SETTLE_SECONDS = 15
+
+T = TypeVar("T")
+
+
+class Position(NamedTuple):
+    """The next offset that a group will read in a partition, and the partition's end."""
+
+    offset: int
+    end: int
+
+    @property
+    def lag(self) -> int:
+        return max(0, self.end - self.offset)
+
+
+def lag_by_topic(positions: Mapping[TopicPartition, Position]) -> Counter[str]:
+    lags: Counter[str] = Counter()
+    for partition, position in positions.items():
+        lags[partition.topic] += position.lag
+    return lags
+
+
+@asynccontextmanager
+async def open_cluster(settings: Settings) -> AsyncIterator["Cluster"]:
+    await probe(settings)
+    admin = AIOKafkaAdminClient(**client_options(settings), request_timeout_ms=_REQUEST_MS)
+    reader = AIOKafkaConsumer(**reader_options(settings), request_timeout_ms=_REQUEST_MS)
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(admin.close)
+        stack.push_async_callback(reader.stop)
+        with kafka_errors(settings, "connecting"):
+            await admin.start()
+            await reader.start()
+        yield Cluster(settings, admin, reader)
+
+
+class Cluster:
+    """Made by `open_cluster`. Its methods raise UnavailableError when Kafka fails."""
+
+    def __init__(
+        self, settings: Settings, admin: AIOKafkaAdminClient, reader: AIOKafkaConsumer
+    ) -> None:
+        self.names = Names(settings)
+        self._settings = settings
+        self._admin = admin
+        self._reader = reader
+
+    async def create_topics(self, topics: Iterable[str]) -> list[TopicPartition]:
+        """Create those of `topics` that are missing, and return the partitions of all."""
+        wanted = set(topics)
+        if missing := wanted - (await self.topics()).keys():
+            await self._ask("creating topics", lambda: self._create(missing))
+        return await self._ask("waiting for topics", lambda: self._led_partitions(wanted))
+
+    async def topics(self) -> dict[str, list[TopicPartition]]:
+        """Every topic, with its partitions."""
+        return {
+            topic["topic"]: [
+                TopicPartition(topic["topic"], partition["partition"])
+                for partition in topic["partitions"]
+            ]
+            for topic in await self._ask("listing topics", self._admin.describe_topics)
+        }
+
+    async def positions(self, group: str, topics: Iterable[str]) -> dict[TopicPartition, Position]:
+        """Where `group` is in each partition of those `topics` that exist."""
+        existing = await self.topics()
+        partitions = [partition for topic in topics for partition in existing.get(topic, ())]
+
+        async def read() -> dict[TopicPartition, Position]:
+            committed = await self._admin.list_consumer_group_offsets(group)
+            first = await self._reader.beginning_offsets(partitions)
+            ends = await self._reader.end_offsets(partitions)
+            for partition in first.keys() & committed.keys():
+                first[partition] = max(first[partition], committed[partition].offset)
+            return {each: Position(first[each], ends[each]) for each in partitions}
+
+        return await self._ask("reading offsets", read) if partitions else {}
+
+    async def members(self, group: str) -> int:
+        describe = self._admin.describe_consumer_groups
+        [reply] = await self._ask("counting workers", lambda: describe([group]))
+        return len(reply.to_object()["groups"][0]["members"])
+
+    async def warnings(self, topics: Iterable[str]) -> list[str]:
+        """What is wrong with those `topics` that someone else created, and how to put it right."""
+        resources = [ConfigResource(ConfigResourceType.TOPIC, topic) for topic in topics]
+        [reply] = await self._ask("reading topics", lambda: self._admin.describe_configs(resources))
+        found = []
+        for _, _, _, topic, entries in reply.resources:
+            actual = {name: value for name, value, *_ in entries}
+            if int(actual.get("max.message.bytes", MAX_MESSAGE_BYTES)) < MAX_MESSAGE_BYTES:
+                found.append(
+                    f"Topic {topic} may refuse large documents. "
+                    f"Set its max.message.bytes to {MAX_MESSAGE_BYTES}."
+                )
+            if topic == self.names.raw and actual.get("message.timestamp.type") == "CreateTime":
+                found.append(
+                    f"Topic {topic} orders edits by each producer's clock. "
+                    "Set its message.timestamp.type to LogAppendTime."
+                )
+        return found
+
+    async def _create(self, topics: set[str]) -> None:
+        replicas = min(_REPLICAS, len((await self._admin.describe_cluster())["brokers"]))
+        reply = await self._admin.create_topics([self._new_topic(t, replicas) for t in topics])
+        for topic, code, message in reply.topic_errors:
+            if code not in (0, errors.TopicAlreadyExistsError.errno):
+                raise UnavailableError(
+                    f"Kafka at {self._settings.kafka} would not create the topic {topic} "
+                    f"({message}). Ask its administrator to create it."
+                )
+
+    def _new_topic(self, topic: str, replicas: int) -> NewTopic:
+        partitions = self._settings.partitions
+        config = {
+            "max.message.bytes": str(MAX_MESSAGE_BYTES),
+            "min.insync.replicas": str(max(1, replicas - 1)),
+        }
+        if topic == self.names.raw:
+            # A record's time is its version, so it must come from one clock: the broker's.
+            config["message.timestamp.type"] = "LogAppendTime"
+        if topic == self.names.dead_letters:
+            partitions = 1
+            config["retention.ms"] = "-1"
+        return NewTopic(topic, partitions, replicas, topic_configs=config)
+
+    async def _led_partitions(self, topics: set[str]) -> list[TopicPartition]:
+        existing = await self.topics()
+        if missing := topics - existing.keys():
+            raise errors.LeaderNotAvailableError(*missing)
+        partitions = [partition for topic in sorted(topics) for partition in existing[topic]]
+        await self._reader.end_offsets(partitions)  # answers once each has a leader
+        return partitions
+
+    async def _ask(self, doing: str, request: Callable[[], Awaitable[T]]) -> T:
+        """Make a request, and again while a new topic or group is still being set up."""
+        settling = errors.LeaderNotAvailableError, errors.GroupCoordinatorNotAvailableError
+        with kafka_errors(self._settings, doing):
+            async with asyncio.timeout(_SETTLE_SECONDS):
+                while True:
+                    try:
+                        return await request()
+                    except settling:
+                        await asyncio.sleep(0.1)

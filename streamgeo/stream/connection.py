@@ -1,0 +1,127 @@
+"""What every Kafka client shares: addresses, TLS and SASL, and errors fit to show a user."""
+
+import asyncio
+import re
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from aiokafka import errors
+from aiokafka.conn import create_conn
+
+from streamgeo.errors import SettingsError, UnavailableError
+from streamgeo.settings import Settings
+
+CONNECT_SECONDS = 5
+KAFKA_FAILURES = (errors.KafkaError, OSError)  # a timeout is an OSError
+
+_ADDRESS = re.compile(r"(?:[A-Za-z_]+://)?(\[[\da-fA-F:.]+\]|[\w.-]+)(?::(\d{1,5}))?/?")
+
+
+def brokers(settings: Settings) -> list[tuple[str, int]]:
+    """The hosts and ports in the `kafka` setting.
+
+    >>> brokers(Settings(kafka="kafka://a:9093, b"))
+    [('a', 9093), ('b', 9092)]
+    """
+    if not settings.kafka:
+        raise SettingsError(
+            "No Kafka broker is set. Set STREAMGEO_KAFKA or --kafka to host:port, "
+            "or use `streamgeo ingest`, which needs none."
+        )
+    found = []
+    for address in settings.kafka.strip(", ").split(","):
+        match = _ADDRESS.fullmatch(address.strip())
+        if not match or not 0 < (port := int(match[2] or 9092)) < 65536:
+            # The value is left out, since a malformed one may hold a password.
+            raise SettingsError(
+                "kafka must be host:port, or several with commas. "
+                "A user and password go in kafka_username and kafka_password."
+            )
+        found.append((match[1], port))
+    return found
+
+
+def client_options(settings: Settings) -> dict[str, Any]:
+    """The keywords for any aiokafka client."""
+    servers = [f"{host}:{port}" for host, port in brokers(settings)]
+    return {"bootstrap_servers": servers, "client_id": "streamgeo", **_security(settings)}
+
+
+def reader_options(settings: Settings) -> dict[str, Any]:
+    """The keywords for a consumer."""
+    return client_options(settings) | {
+        "enable_auto_commit": False,
+        "auto_offset_reset": "earliest",
+        "isolation_level": "read_committed",
+    }
+
+
+async def probe(settings: Settings) -> None:
+    """Connect to one broker, or say why none answers. (aiokafka's clients only log the cause.)"""
+    addresses, security = brokers(settings), _security(settings)
+    cause: Exception = TimeoutError()
+    for host, port in addresses:
+        try:
+            async with asyncio.timeout(CONNECT_SECONDS):
+                connection = await create_conn(host.strip("[]"), port, **security)
+        except (*KAFKA_FAILURES, ValueError) as error:  # ValueError: the reply is not Kafka's
+            cause = error
+        else:
+            connection.close()
+            return
+    raise UnavailableError(f"Cannot reach Kafka at {settings.kafka}: {_explain(cause)}")
+
+
+@contextmanager
+def kafka_errors(settings: Settings, doing: str) -> Iterator[None]:
+    """Report a Kafka failure while `doing` something as an UnavailableError."""
+    try:
+        yield
+    except KAFKA_FAILURES as error:
+        raise UnavailableError(
+            f"Kafka at {settings.kafka} failed while {doing} ({error or 'no answer in time'}). "
+            "Check that it is running, and that this machine can reach its advertised address."
+        ) from error
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, errors.SaslAuthenticationFailed):
+        return "it refused the login. Check kafka_username and kafka_password."
+    if isinstance(error, errors.UnsupportedSaslMechanismError | errors.IllegalSaslStateError):
+        return "it does not offer this kind of login. Check kafka_sasl and the port."
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return f"its certificate is not trusted ({error.verify_message}). Check kafka_ca_file."
+    if isinstance(error, OSError) and error.errno and not isinstance(error, ConnectionResetError):
+        refused = isinstance(error, ConnectionRefusedError)
+        reason = "connection refused" if refused else error.strerror
+        return f"{reason}. Start it, or correct STREAMGEO_KAFKA."
+    return "it did not answer as expected. Check the address, kafka_tls and kafka_username."
+
+
+def _security(settings: Settings) -> dict[str, Any]:
+    context = _tls_context(settings)
+    if bool(settings.kafka_username) != bool(settings.kafka_password):
+        raise SettingsError("Set both kafka_username and kafka_password, or neither.")
+    transport = "SSL" if context else "PLAINTEXT"
+    return {
+        "security_protocol": f"SASL_{transport}" if settings.kafka_username else transport,
+        "ssl_context": context,
+        "sasl_mechanism": settings.kafka_sasl,
+        "sasl_plain_username": settings.kafka_username,
+        "sasl_plain_password": settings.kafka_password,
+    }
+
+
+def _tls_context(settings: Settings) -> ssl.SSLContext | None:
+    if not (settings.kafka_tls or settings.kafka_ca_file or settings.kafka_cert_file):
+        return None
+    path = settings.kafka_ca_file
+    try:
+        context = ssl.create_default_context(cafile=path)
+        if path := settings.kafka_cert_file:
+            context.load_cert_chain(path)
+    except OSError as error:
+        raise SettingsError(f"Cannot load {path} as PEM: {error.strerror}.") from None
+    return context

@@ -1,0 +1,94 @@
+"""Checks of an installation and its servers. They create no topic and store no document."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+from streamgeo.errors import StreamgeoError
+from streamgeo.pipeline.stages import find_stage
+from streamgeo.settings import Settings
+from streamgeo.store.store import Store
+from streamgeo.stream.agent import warm_up
+from streamgeo.stream.blocking import BlockingLoop
+from streamgeo.stream.cluster import open_cluster
+from streamgeo.stream.connection import client_options
+from streamgeo.stream.status import read_status
+from streamgeo.stream.topology import load_topology
+
+_NEARLY_FULL = 0.9
+
+
+class Verdict(StrEnum):
+    OK = "ok"
+    WARNING = "warning"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    verdict: Verdict
+    detail: str
+
+
+_Notes = Iterator[tuple[Verdict, str]]
+
+
+def examine(settings: Settings) -> Iterator[Finding]:
+    checks = {"models": _models, "store": _store, "topology": _topology, "kafka": _kafka}
+    for name, check in checks.items():
+        try:
+            for verdict, detail in check(settings):
+                yield Finding(name, verdict, detail)
+        except StreamgeoError as error:
+            yield Finding(name, Verdict.FAILED, str(error))
+
+
+def _models(settings: Settings) -> _Notes:
+    if error := warm_up(settings):
+        yield Verdict.FAILED, error
+    else:
+        yield Verdict.OK, "The gazetteer and the models load, and enrich a sentence."
+
+
+def _store(settings: Settings) -> _Notes:
+    with Store(settings) as store:
+        used = store.memory()
+        yield Verdict.OK, f"{len(store.documents):,} documents in {store.address}."
+        for warning in store.warnings():
+            yield Verdict.WARNING, warning
+        limit = store.redis.info("memory").get("maxmemory")
+    if limit and used > _NEARLY_FULL * limit:
+        fix = "Raise its maxmemory, or set keep_days or keep_documents."
+        yield Verdict.WARNING, f"It uses {used / limit:.0%} of its memory. {fix}"
+
+
+def _topology(settings: Settings) -> _Notes:
+    topology = load_topology(settings)
+    for agent in topology.agents:
+        for stage in agent.stages:
+            find_stage(stage)
+    topology.matchers(settings)
+    agents = ", ".join(agent.name for agent in topology.agents)
+    yield Verdict.OK, f"{settings.topology}, with the agents: {agents}."
+
+
+def _kafka(settings: Settings) -> _Notes:
+    if not settings.kafka:
+        yield Verdict.OK, "Not set. `feed` and `worker` need STREAMGEO_KAFKA; `ingest` does not."
+        return
+    with BlockingLoop() as loop, loop.entered(open_cluster(settings)) as cluster:
+        status = loop.run(read_status(cluster))
+        names = cluster.names
+        topics = {*status.topics, names.enriched, names.dead_letters}
+        warnings = loop.run(cluster.warnings(topics & loop.run(cluster.topics()).keys()))
+    yield Verdict.OK, f"{settings.kafka}: {status.workers} workers, lag {status.lag:,}."
+    protocol = client_options(settings)["security_protocol"]
+    if protocol == "SASL_PLAINTEXT" and settings.kafka_sasl == "PLAIN":
+        warnings.append("The password goes over the network unencrypted. Set kafka_tls.")
+    if status.lag and not status.workers:
+        warnings.append("Messages wait, and no worker runs. Start `streamgeo worker`.")
+    if status.dead_letters:
+        warnings.append(f"{status.dead_letters:,} dead letters: `streamgeo dead-letters list`.")
+    for warning in warnings:
+        yield Verdict.WARNING, warning

@@ -1,0 +1,28 @@
+"""The raw topic's messages: one input document each, keyed by id."""
+
+from aiokafka import ConsumerRecord
+
+from streamgeo.document import SCHEMA, Document, dumps
+
+# A replayed dead letter carries its first arrival in this header, as "milliseconds,offset".
+_ARRIVAL = "streamgeo-arrival"
+
+
+def encode(document: Document) -> bytes:
+    """A document's input in the form of an export, which is read back without change."""
+    stamps = {"schema": SCHEMA, "version": document.version, "received": document.received}
+    return dumps(document.input() | stamps)
+
+
+def arrival_header(received: int, sequence: int) -> tuple[str, bytes]:
+    return _ARRIVAL, b"%d,%d" % (received, sequence)
+
+
+def arrival(record: ConsumerRecord) -> tuple[int, int]:
+    """When, and at what offset, a record first entered the raw topic."""
+    for name, value in record.headers:
+        if name == _ARRIVAL:
+            received, _, sequence = (value or b"").partition(b",")
+            if all(part.isdigit() and len(part) < 16 for part in (received, sequence)):
+                return min(int(received), record.timestamp), int(sequence)
+    return record.timestamp, record.offset

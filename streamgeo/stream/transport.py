@@ -1,0 +1,216 @@
+"""Faust's Kafka transport, changed to hand an agent a whole batch as one event.
+
+As it comes, Faust spends 0.1 ms on each event, buffers events without regard to their size,
+stalls a second at a time on fixed fetch timeouts, and can commit past an unacked offset. Here the
+consumer works in step with the agents: it fetches a batch, waits until that is acked, and only
+then fetches the next (aiokafka reads ahead meanwhile). So the consumer's positions after an acked
+batch are exactly what may be committed, and a batch is always either acked or rewound.
+"""
+
+import asyncio
+import logging
+from collections import defaultdict
+from dataclasses import dataclass
+from time import monotonic
+from typing import Any
+
+import faust
+from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
+from aiokafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
+from faust.transport.drivers import aiokafka as driver
+from faust.types import TP, ConsumerMessage
+
+from streamgeo.settings import Settings
+from streamgeo.stream.connection import KAFKA_FAILURES, reader_options
+from streamgeo.stream.watchdog import Activity
+
+log = logging.getLogger(__name__)
+
+SESSION_SECONDS = 10  # how long a killed worker keeps its partitions
+_BATCH_BYTES = 2 * 1024 * 1024
+_BATCH_SECONDS = 1.0  # slow stages get smaller batches, so that rebalances are not kept waiting
+_TAKE = 16  # records taken at a time, and so the most by which a batch overshoots _BATCH_BYTES
+_POLL_SECONDS = 0.5
+
+
+@dataclass
+class Fetch:
+    records: dict[TopicPartition, list[ConsumerRecord]]
+    positions: dict[TopicPartition, int]  # of all assigned partitions, after these records
+    full: bool  # whether more may be waiting
+
+
+class BatchSchema(faust.Schema):
+    """An event's value is the list of records as fetched."""
+
+    def loads_value(self, app: Any, message: Any, **options: Any) -> list[ConsumerRecord]:
+        return message.value
+
+
+class BatchApp(faust.App):
+    """A Faust app on the batch transport. It has no tables, web server or producer."""
+
+    def __init__(self, group: str, settings: Settings, batch: int, activity: Activity) -> None:
+        self.settings = settings
+        self.batch = batch
+        self.activity = activity
+        super().__init__(
+            group,
+            web_enabled=False,
+            topic_disable_leader=True,
+            topic_allow_declare=False,
+            stream_recovery_delay=0.0,
+            stream_wait_empty=False,  # BatchConsumer waits for the batch in hand itself
+            broker_commit_interval=1.0,
+        )
+        self.boot_strategy.enable_kafka_producer = False
+
+    def _new_transport(self) -> "Transport":
+        return Transport(self.conf.broker_consumer, self)
+
+    def _create_directories(self) -> None:
+        """Faust's folders are for tables; ours would litter the working directory."""
+
+
+class ConsumerThread(driver.AIOKafkaConsumerThread):
+    app: BatchApp
+
+    def _create_worker_consumer(self, transport: Any) -> AIOKafkaConsumer:
+        return AIOKafkaConsumer(
+            **reader_options(self.app.settings),
+            group_id=self.app.conf.id,
+            partition_assignment_strategy=[RoundRobinPartitionAssignor],
+            session_timeout_ms=SESSION_SECONDS * 1000,
+            heartbeat_interval_ms=1000,
+            rebalance_timeout_ms=30_000,
+            # A fetch of idle partitions holds up the next one of a busy partition for this long.
+            fetch_max_wait_ms=50,
+        )
+
+    async def fetch(self, limit: int) -> Fetch:
+        """Take what has arrived, up to `limit` records, waiting only if there is nothing."""
+        consumer = self._ensure_consumer()
+        records = defaultdict(list)
+        count = size = 0
+        while not (full := count >= limit or size >= _BATCH_BYTES):
+            wait_ms = 0 if count else _POLL_SECONDS * 1000
+            taken = await consumer.getmany(
+                timeout_ms=wait_ms, max_records=min(_TAKE, limit - count)
+            )
+            if not taken:
+                break
+            for partition, run in taken.items():
+                records[partition] += run
+                count += len(run)
+                size += sum(record.serialized_value_size for record in run)
+        # Positions, unlike the records' offsets, also pass a transaction's closing marker.
+        assignment = consumer._subscription.subscription.assignment
+        consumed = assignment.all_consumed_offsets() if assignment else {}
+        return Fetch(records, {each: at.offset for each, at in consumed.items()}, full)
+
+    async def rewind(self, fetch: Fetch) -> None:
+        consumer = self._ensure_consumer()
+        for partition in fetch.records.keys() & consumer.assignment():
+            consumer.seek(partition, fetch.records[partition][0].offset)
+
+    async def commit_positions(self, positions: dict[TopicPartition, int]) -> bool:
+        consumer = self._ensure_consumer()
+        owned = {each: positions[each] for each in positions.keys() & consumer.assignment()}
+        try:
+            await asyncio.wait_for(consumer.commit(owned), SESSION_SECONDS)
+        except KAFKA_FAILURES as error:
+            # No cause to stop: at worst the records are delivered again.
+            log.warning("Offsets were not committed: %s", error or "no answer in time")
+            return False
+        return True
+
+
+class BatchConsumer(driver.Consumer):
+    app: BatchApp
+    _thread: ConsumerThread
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._limit = _TAKE
+        self._in_batch = asyncio.Lock()
+        self._batch_acked = asyncio.Event()
+        self._done: dict[TopicPartition, int] = {}
+        self._committed: dict[TopicPartition, int] = {}
+
+    async def finish(self) -> None:
+        """Wait for the batch in hand, commit it, and take no other."""
+        await self._in_batch.acquire()
+        await self.commit()
+
+    def _new_consumer_thread(self) -> ConsumerThread:
+        return ConsumerThread(self, loop=self.loop, beacon=self.beacon)
+
+    async def _drain_messages(self, fetcher: Any) -> None:
+        while not (self.should_stop or fetcher.should_stop):
+            if not self.flow_active:
+                await self.can_resume_flow.wait()
+            generation = self.app.consumer_generation_id
+            fetch = await self._thread.call_thread(self._thread.fetch, self._limit)
+            async with self._in_batch:
+                if self.flow_active and generation == self.app.consumer_generation_id:
+                    await self._deliver(fetch)
+                else:
+                    await self._thread.call_thread(self._thread.rewind, fetch)
+
+    async def _deliver(self, fetch: Fetch) -> None:
+        started = monotonic()
+        by_topic = defaultdict(list)
+        for partition, run in fetch.records.items():
+            by_topic[partition.topic] += run
+        for records in by_topic.values():
+            self._batch_acked.clear()
+            await self.callback(self._as_one_message(records))
+            await self._batch_acked.wait()
+        self._done = fetch.positions
+        if monotonic() - started > 2 * _BATCH_SECONDS:
+            self._limit = max(1, self._limit // 2)
+        elif fetch.full and monotonic() - started < _BATCH_SECONDS:
+            self._limit *= 2
+        self._limit = min(self._limit, self.app.batch)
+        if fetch.full:
+            self.app.activity.busy_at = monotonic()
+
+    def _as_one_message(self, records: list[ConsumerRecord]) -> ConsumerMessage:
+        first = records[0]
+        message = self._to_message(TP(first.topic, first.partition), first)
+        message.key, message.value = None, records
+        return message
+
+    def ack(self, message: Any) -> bool:
+        message.acked = True
+        self._unacked_messages.discard(message)
+        self._batch_acked.set()
+        return True
+
+    async def force_commit(self, *args: Any, **kwargs: Any) -> bool:
+        done = self._done
+        if done == self._committed or not done:
+            return False
+        if committed := await self._thread.call_thread(self._thread.commit_positions, done):
+            self._committed = done
+        return committed
+
+    async def on_partitions_revoked(self, revoked: set[TP]) -> None:
+        async with self._in_batch:
+            self.stop_flow()
+        self.app.activity.owned = None
+        await self.maybe_wait_for_commit_to_finish()
+        await self.force_commit()
+        self._done = self._committed = {}
+        await super().on_partitions_revoked(revoked)
+
+    def resume_flow(self) -> None:
+        super().resume_flow()
+        self.app.activity.owned = self.assignment()
+
+    def verify_event_path(self, now: float, tp: TP) -> None:
+        """Faust's check counts single events; `streamgeo.stream.watchdog` does its job."""
+
+
+class Transport(driver.Transport):
+    Consumer = BatchConsumer

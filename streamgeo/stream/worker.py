@@ -1,0 +1,166 @@
+"""One worker process: Faust agents, the leader, the watchdog and the health server."""
+
+import asyncio
+import faulthandler
+import logging
+import os
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from threading import Event, Thread
+from typing import Any
+
+from streamgeo.errors import SettingsError
+from streamgeo.leader import Leader
+from streamgeo.settings import Settings
+from streamgeo.store.store import Store
+from streamgeo.stream.agent import Agent, warm_up
+from streamgeo.stream.health import Health, serve_health
+from streamgeo.stream.metrics import Metrics
+from streamgeo.stream.names import Names
+from streamgeo.stream.sender import Sender, open_sender
+from streamgeo.stream.topology import load_topology
+from streamgeo.stream.transport import BatchApp, BatchSchema
+from streamgeo.stream.watchdog import Activity, Watchdog
+
+log = logging.getLogger(__name__)
+
+_DRAIN_SECONDS = 15
+_CLOSE_SECONDS = 5
+
+
+class Worker:
+    """Runs the named agents of the topology, or all. Its topics must exist already."""
+
+    def __init__(self, settings: Settings, agents: Sequence[str] = ()) -> None:
+        self._settings = settings
+        self._topology = load_topology(settings)
+        self._plans = self._topology.select(agents)
+        self._health, self._metrics, self._activity = Health(), Metrics(), Activity()
+
+    def run(self) -> None:
+        """Work until SIGTERM or SIGINT, and finish the batch in hand. Raises what else ends it."""
+        settings = self._settings
+        with ExitStack() as stack:
+            address = stack.enter_context(serve_health(settings, self._health, self._metrics))
+            fields = {"metrics": address, "agents": [plan.name for plan in self._plans]}
+            log.info("Starting.", extra={"fields": fields})
+            store = stack.enter_context(Store(settings))
+            agents = [
+                Agent(plan, self._topology, settings, store, self._health, self._metrics)
+                for plan in self._plans
+            ]
+            if error := warm_up(settings):  # before joining the group, where others would wait
+                raise SettingsError(f"{error} No document would get through.")
+            asyncio.run(self._work(agents, store))
+        log.info("Stopped.")
+
+    async def _work(self, agents: list[Agent], store: Store) -> None:
+        loop = asyncio.get_running_loop()
+        self._ended: asyncio.Future[None] = loop.create_future()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            loop.add_signal_handler(number, self._end)
+        async with open_sender(self._settings) as sender:
+            app = self._build_app(agents, sender)
+            with ExitStack() as threads:
+                threads.enter_context(self._thread("watchdog", self._watchdog(store).run))
+                if any(agent.indexes for agent in agents):
+                    threads.enter_context(self._thread("leader", self._leading(store)))
+                running = asyncio.create_task(self._run_app(app))
+                try:
+                    await self._ended
+                    await self._drain(app)
+                finally:
+                    running.cancel()
+                    await asyncio.wait([asyncio.create_task(app.stop())], timeout=_CLOSE_SECONDS)
+
+    def _end(self, error: BaseException | None = None) -> None:
+        if not self._ended.done():
+            self._health.phase = "stopping"
+            self._ended.set_exception(error) if error else self._ended.set_result(None)
+
+    async def _drain(self, app: BatchApp) -> None:
+        log.info("Finishing the batch in hand.")
+        try:
+            patience = 1 if self._health.outages() else _DRAIN_SECONDS
+            await asyncio.wait_for(app.consumer.finish(), patience)
+        except TimeoutError:
+            log.warning("The last batch is unconfirmed, and will be delivered again.")
+
+    def _build_app(self, agents: list[Agent], sender: Sender) -> BatchApp:
+        group = Names(self._settings).workers_group
+        app = BatchApp(group, self._settings, self._topology.batch, self._activity)
+        for agent in agents:
+            topic = app.topic(agent.plan.source, schema=BatchSchema())
+            app.agent(topic, name=agent.plan.name)(self._agent_loop(agent, sender))
+
+        @app.on_rebalance_complete.connect
+        async def announce(*_: Any, **__: Any) -> None:
+            if not self._ended.done():
+                self._health.phase = None
+                partitions = len(app.consumer.assignment())
+                log.info("Ready.", extra={"fields": {"partitions": partitions}})
+
+        return app
+
+    def _agent_loop(self, agent: Agent, sender: Sender) -> Callable[[Any], Any]:
+        async def consume(stream: Any) -> None:
+            async for event in stream.noack().events():
+                try:
+                    await agent.handle(event.value, sender)
+                except Exception as error:
+                    self._end(error)  # unacked, so the batch goes to the next worker
+                else:
+                    event.ack()
+
+        return consume
+
+    async def _run_app(self, app: BatchApp) -> None:
+        try:
+            await app.start()
+            await app.wait_until_stopped()
+            raise app.crash_reason or RuntimeError("Faust stopped by itself.")
+        except Exception as error:
+            self._end(error)
+
+    def _watchdog(self, store: Store) -> Watchdog:
+        topics = [plan.source for plan in self._plans]
+        watched = self._health, self._metrics, self._activity
+        return Watchdog(self._settings, topics, store, *watched, on_stall=self._abort)
+
+    def _abort(self, what: str) -> None:
+        """End at once, since the event loop may be what hangs."""
+        seconds = self._settings.stall_seconds
+        log.critical("No progress in %g s on %s. Ending this worker.", seconds, what)
+        faulthandler.dump_traceback()
+        os._exit(os.EX_SOFTWARE)
+
+    def _leading(self, store: Store) -> Callable[[Event], None]:
+        def lead(stop: Event) -> None:
+            leader = Leader(store, self._settings)
+            try:
+                leader.run(stop)
+            finally:
+                leader.close()
+
+        return lead
+
+    @contextmanager
+    def _thread(self, name: str, work: Callable[[Event], None]) -> Iterator[None]:
+        """Run `work(stop)` beside the agents. If it fails, so does the worker."""
+        loop, stop = asyncio.get_running_loop(), Event()
+
+        def run() -> None:
+            try:
+                work(stop)
+            except Exception as error:
+                if not stop.is_set():
+                    loop.call_soon_threadsafe(self._end, error)
+
+        thread = Thread(target=run, name=name, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            thread.join(_CLOSE_SECONDS)

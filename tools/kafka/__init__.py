@@ -1,0 +1,1 @@
+"""A local Apache Kafka from Maven Central, for development, tests and benchmarks."""
