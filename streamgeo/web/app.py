@@ -1,0 +1,46 @@
+"""The ASGI application: the API under /api, and the pages."""
+
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI
+
+from streamgeo.index import Index
+from streamgeo.web import pages
+from streamgeo.web.guard import Guard
+from streamgeo.web.responses import FAILURES, HANDLERS
+from streamgeo.web.routes import documents, events, queries, status, topics
+
+
+def create_app(index: Index) -> FastAPI:
+    """An app over `index`, under its settings. The caller closes the index."""
+    app = FastAPI(
+        title="streamgeo",
+        version=version("streamgeo"),
+        summary="Geoparse news and tweets, and search them by place and topic.",
+        docs_url=None,  # FastAPI's own pages load from a CDN
+        redoc_url=None,
+        redirect_slashes=False,
+        exception_handlers=HANDLERS,
+        generate_unique_id_function=lambda route: route.name,
+        lifespan=_lifespan,
+    )
+    app.state.index = index
+    app.state.streams = events.Streams()
+    for module in (documents, queries, topics, events, status):
+        app.include_router(module.router, prefix="/api", responses=FAILURES)
+    pages.add_to(app)
+    app.add_middleware(Guard, token=index.settings.token, headers=pages.headers(index.settings))
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    settings = app.state.index.settings
+    with ExitStack() as stack:
+        if settings.kafka:
+            from streamgeo.stream.producer import RawProducer
+
+            app.state.producer = stack.enter_context(RawProducer(settings))
+        yield

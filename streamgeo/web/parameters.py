@@ -1,0 +1,106 @@
+"""What routes share of a request: the index, the filters, and the documents in a body."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import Depends, HTTPException, Request
+from pydantic import BaseModel, Field, model_validator
+
+from streamgeo.document import Document, Rejected
+from streamgeo.errors import InputError, unknown
+from streamgeo.index import Index
+from streamgeo.query.filters import DEFAULT_RADIUS_KM, MAX_LENGTH, MAX_PLACES
+from streamgeo.sources import read_bytes
+from streamgeo.web.limits import MAX_BODY_BYTES, MAX_DOCUMENTS
+
+
+def optional(description: str, **rules: Any) -> Any:
+    """A parameter that is left to the library's default unless given."""
+    return Field(None, description=description, **rules)
+
+
+class Parameters(BaseModel):
+    """A route's query string. A misspelt name is an error, not a filter silently dropped."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known(cls, given: dict[str, Any]) -> dict[str, Any]:
+        for name in given.keys() - cls.model_fields.keys():
+            raise InputError(unknown("parameter", name, cls.model_fields))
+        return {name: value for name, value in given.items() if value != ""}  # as forms send them
+
+    def arguments(self) -> dict[str, Any]:
+        """The given parameters, as keywords for the Index method."""
+        return self.model_dump(exclude_unset=True, exclude_none=True, by_alias=True)
+
+
+class Where(Parameters):
+    """The filters. `Filters` reads and checks the values."""
+
+    place: list[str] = Field(
+        [],
+        serialization_alias="places",
+        description=f"A name or place id; up to {MAX_PLACES}. A region includes what lies in it.",
+    )
+    match: Literal["all", "any"] = Field("all", description="How many of the places must occur.")
+    near: str = optional("A place, or `lat,lon`.")
+    radius_km: float = optional(f"How near. Default: {DEFAULT_RADIUS_KM:g}.", ge=0)
+    box: str = optional("`west,south,east,north`; west > east crosses the antimeridian.")
+    words: str = optional("Words that must all occur, in any form.", max_length=MAX_LENGTH)
+    section: str = optional("The document's strongest section.")
+    topic: int = optional("The document's strongest contextual topic.", ge=0)
+    source: str = optional("The document's source.")
+    since: str = optional("An ISO date or time, or an age such as `90m`, `24h` or `7d`.")
+    until: str = optional("The same. A time is exclusive; a date includes its day.")
+    confidence: float = optional("The least confidence of a matching mention.", ge=0, le=1)
+
+
+async def _index(request: Request) -> Index:
+    return request.app.state.index
+
+
+async def _body(request: Request) -> bytes:
+    body = bytearray()
+    declared = int(request.headers.get("content-length", 0))
+    async for chunk in request.stream():
+        body += chunk
+        if max(declared, len(body)) > MAX_BODY_BYTES:
+            raise _too_large(f"{MAX_BODY_BYTES:,} bytes")
+    return bytes(body)
+
+
+def _batches(
+    request: Request, body: Annotated[bytes, Depends(_body)]
+) -> list[list[Document | Rejected]]:
+    """All of the body, read before any of it is stored, so that a refused one changes nothing."""
+    batches, count, characters = [], 0, 0
+    for batch in read_bytes(body, request.headers.get("content-type", "")):
+        batches.append(batch)
+        count += len(batch)
+        characters += sum(len(record.text) for record in batch if isinstance(record, Document))
+        if count > MAX_DOCUMENTS:
+            raise _too_large(f"{MAX_DOCUMENTS:,} documents")
+        if characters > MAX_BODY_BYTES:
+            raise _too_large(f"{MAX_BODY_BYTES:,} bytes, once decompressed")
+    if not batches:
+        raise InputError('The body has no document. Send one such as {"text": "..."}.')
+    if all(isinstance(record, Rejected) for batch in batches for record in batch):
+        raise InputError(str(batches[0][0]))
+    return batches
+
+
+def _too_large(limit: str) -> HTTPException:
+    return HTTPException(413, f"The body is past the limit of {limit}. Send it in parts.")
+
+
+TheIndex = Annotated[Index, Depends(_index)]
+Batches = Annotated[list[list[Document | Rejected]], Depends(_batches)]
+
+
+def _one_document(batches: Batches) -> Document:
+    first, *others = (record for batch in batches for record in batch)
+    if others or isinstance(first, Rejected):
+        raise InputError(f"The body has {len(others) + 1} documents, but this route takes one.")
+    return first
+
+
+OneDocument = Annotated[Document, Depends(_one_document)]

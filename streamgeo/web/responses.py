@@ -1,0 +1,92 @@
+"""Answers: results in the project's one JSON encoding, and every failure in one shape."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from streamgeo.document import dumps
+from streamgeo.errors import (
+    InputError,
+    NotFoundError,
+    NotReadyError,
+    StreamgeoError,
+    UnavailableError,
+)
+
+GEOJSON = "application/geo+json"
+
+_STATUS = {InputError: 422, NotFoundError: 404, NotReadyError: 409, UnavailableError: 503}
+_MEANINGS = {
+    401: "The token is missing or wrong.",
+    403: "A write from another site's page, or a host name that is not this machine's.",
+    404: "No such document, place or topic.",
+    409: "The model that this needs has not been learned yet.",
+    413: "The body is past its limit.",
+    414: "The URL is past its limit.",
+    422: "A parameter or document cannot be used as given.",
+    503: "Redis or Kafka cannot be reached, or the server has too many event streams.",
+}
+
+
+@dataclass
+class Failure:
+    """`error` is one line that gives the cause and the fix."""
+
+    status: int
+    error: str
+
+
+FAILURES: dict[int | str, dict[str, Any]] = {
+    status: {"model": Failure, "description": meaning} for status, meaning in _MEANINGS.items()
+}
+
+
+class Json(Response):
+    """Encodes a result as it is. FastAPI's own way would validate and copy it first."""
+
+    media_type = "application/json"
+
+    def render(self, content: Any) -> bytes:
+        return dumps(content)
+
+
+def failure(status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
+    # A message may quote input that is not valid Unicode.
+    return Json(Failure(status, message.encode(errors="replace").decode()), status, headers)
+
+
+async def _ours(request: Request, error: StreamgeoError) -> Response:
+    status = next((code for kind, code in _STATUS.items() if isinstance(error, kind)), 500)
+    return failure(status, str(error))
+
+
+async def _invalid(request: Request, error: RequestValidationError) -> Response:
+    problems = []
+    for problem in error.errors():
+        ours = problem.get("ctx", {}).get("error")
+        problems.append(str(ours) if ours else f"{problem['loc'][1]}: {problem['msg']}.")
+    return failure(422, " ".join(problems))
+
+
+async def _http(request: Request, error: HTTPException) -> Response:
+    message = error.detail
+    if message == HTTPStatus(error.status_code).phrase:
+        message += f": {request.method} {request.scope['path']}. /docs lists the routes."
+    return failure(error.status_code, message, error.headers)
+
+
+async def _unexpected(request: Request, error: Exception) -> Response:
+    return failure(500, "The server failed. Its standard error has the details.")
+
+
+HANDLERS: dict[int | type[Exception], Callable[..., Any]] = {
+    StreamgeoError: _ours,
+    RequestValidationError: _invalid,
+    HTTPException: _http,
+    Exception: _unexpected,
+}

@@ -1,0 +1,90 @@
+"""Enriching, adding, getting and deleting documents."""
+
+from dataclasses import dataclass
+
+from fastapi import APIRouter, Request, Response
+from starlette.convertors import PathConvertor, register_url_convertor
+
+from streamgeo.document import Document, Rejected
+from streamgeo.errors import InputError
+from streamgeo.pipeline.report import MAX_ERRORS, Report
+from streamgeo.web.parameters import Batches, OneDocument, TheIndex
+from streamgeo.web.responses import Json
+from streamgeo.web.schemas import EnrichedDocument, body
+
+router = APIRouter(tags=["documents"])
+
+
+class _AnyText(PathConvertor):
+    regex = r"[\s\S]+"  # line breaks too
+
+
+register_url_convertor("text", _AnyText())
+
+
+@dataclass
+class Sent:
+    """What went to the raw topic. A worker indexes it shortly."""
+
+    read: int
+    sent: int
+    rejected: int
+    errors: list[Rejected]
+
+
+@dataclass
+class Enriched:
+    documents: list[EnrichedDocument]
+    errors: list[Rejected]
+
+
+@router.post("/enrich", response_model=EnrichedDocument, openapi_extra=body(many=False))
+def enrich(document: OneDocument, index: TheIndex) -> Response:
+    """Find one document's places, sections and topics. Nothing is stored."""
+    if document.deleted:
+        raise InputError("A deletion has nothing to enrich. Send it to /api/documents.")
+    return Json(index.enrich(document)[0].to_dict())
+
+
+@router.post("/enrich/batch", response_model=Enriched, openapi_extra=body(many=True))
+def enrich_batch(batches: Batches, index: TheIndex) -> Response:
+    """The same for many, in order. A record that cannot be read is listed in `errors`."""
+    documents, errors = _sort(batches)
+    enriched = index.enrich(document for document in documents if not document.deleted)
+    return Json({"documents": [document.to_dict() for document in enriched], "errors": errors})
+
+
+@router.post(
+    "/documents",
+    response_model=Report,
+    responses={202: {"model": Sent, "description": "With Kafka: sent to the raw topic."}},
+    openapi_extra=body(many=True),
+)
+def add(batches: Batches, index: TheIndex, request: Request) -> Response:
+    """Add, replace or delete documents. A bad one is listed in `errors`, and costs no other."""
+    if not index.settings.kafka:
+        return Json(index.ingest(batches, on_batch=lambda report: None))
+    documents, errors = _sort(batches)
+    read = len(documents) + len(errors)
+    errors += request.app.state.producer.send(documents)
+    return Json(Sent(read, read - len(errors), len(errors), errors[:MAX_ERRORS]), 202)
+
+
+@router.get("/documents", response_model=EnrichedDocument, name="get_by_query")
+@router.get("/documents/{id:text}", response_model=EnrichedDocument)
+def get(id: str, index: TheIndex) -> Response:
+    """A stored document. Clients tidy `.` and `..` out of paths; `?id=` carries any id."""
+    return Json(index.get(id).to_dict())
+
+
+@router.delete("/documents", status_code=204, name="delete_by_query")
+@router.delete("/documents/{id:text}", status_code=204)
+def delete(id: str, index: TheIndex) -> None:
+    """Delete a document. With Kafka, its tombstone also goes to the raw topic."""
+    index.delete(id)
+
+
+def _sort(batches: Batches) -> tuple[list[Document], list[Rejected]]:
+    records = [record for batch in batches for record in batch]
+    documents = [record for record in records if isinstance(record, Document)]
+    return documents, [record for record in records if isinstance(record, Rejected)]

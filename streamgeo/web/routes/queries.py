@@ -1,0 +1,137 @@
+"""Search, related documents, and the counts behind the map."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Response
+from pydantic import Field
+
+from streamgeo.query import results
+from streamgeo.query.formats import to_csv, to_geojson
+from streamgeo.web.parameters import OneDocument, Parameters, TheIndex, Where, optional
+from streamgeo.web.responses import GEOJSON, Json
+from streamgeo.web.schemas import body
+
+router = APIRouter(tags=["queries"])
+
+
+class Search(Where):
+    k: int = optional("Hits on the page.", ge=1, le=results.MAX_K)
+    order: Literal["score", "time", "oldest"] = optional("Default: score, with places or words.")
+    cursor: str = optional("The previous page's `cursor`.")
+    format: Literal["json", "csv", "geojson"] = Field("json", exclude=True)
+
+
+class Relating(Where):
+    by: str = optional("What to compare.", json_schema_extra={"enum": list(results.MODES)})
+    weights: str = optional("The weights of the score's parts, such as `place=0.5,section=0.5`.")
+    k: int = optional("How many documents.", ge=1, le=results.MAX_RELATED)
+
+
+class RelatedToBody(Relating):
+    collapse: bool = optional("Fold near-duplicates into one hit. Default: true.")
+
+
+class Related(RelatedToBody):
+    id: str = optional("A stored document.")
+    text: str = optional("A text, in place of `id`.")
+
+
+class Graph(Relating):
+    id: str = Field(description="The document at the centre.")
+    depth: int = optional("Steps from the centre.", ge=1)
+
+
+class Counts(Where):
+    by: Literal["place", "cell", "section", "day"]
+    k: int = optional("How many rows.", ge=1)
+    cell_degrees: float = optional("The side of a cell.", gt=0)
+
+
+class Clusters(Where):
+    cell_degrees: float = Field(description="The side of a cell.", gt=0)
+    k: int = optional("How many clusters, largest first.", ge=1)
+
+
+class Timeline(Where):
+    buckets: int = optional("The most periods to give.", ge=1)
+
+
+class Trending(Where):
+    hours: float = optional("How long `now` lasts. Default: up to 24.", gt=0)
+    k: int = optional("How many places.", ge=1)
+
+
+class Suggest(Parameters):
+    q: str = Field(serialization_alias="prefix", description="The start of a name, or a place id.")
+    k: int = optional("How many places.", ge=1)
+
+
+@router.get(
+    "/search",
+    response_model=results.Results,
+    responses={200: {"content": {"text/csv": {}, GEOJSON: {}}}},
+)
+def search(query: Annotated[Search, Query()], index: TheIndex) -> Response:
+    """The documents that pass the filters; with none, the newest.
+
+    As CSV or GeoJSON, the total and the cursor are in X-Total-Count and X-Next-Cursor.
+    """
+    page = index.search(**query.arguments())
+    if query.format == "json":
+        return Json(page)
+    headers = {"X-Total-Count": str(page.total)}
+    if page.cursor:
+        headers["X-Next-Cursor"] = page.cursor
+    if query.format == "csv":
+        return Response(to_csv(page.hits), headers=headers, media_type="text/csv")
+    return Json(to_geojson(page.hits), headers=headers, media_type=GEOJSON)
+
+
+@router.get("/related", response_model=results.Related)
+def related(query: Annotated[Related, Query()], index: TheIndex) -> Response:
+    """The documents most like a stored one or a text, each with its reasons."""
+    return Json(index.related(**query.arguments()))
+
+
+@router.post("/related", response_model=results.Related, openapi_extra=body(many=False))
+def related_to_body(
+    query: Annotated[RelatedToBody, Query()], document: OneDocument, index: TheIndex
+) -> Response:
+    """The same for the document in the body, which is not stored."""
+    return Json(index.related(index.enrich(document)[0], **query.arguments()))
+
+
+@router.get("/graph", response_model=results.Graph)
+def graph(query: Annotated[Graph, Query()], index: TheIndex) -> Response:
+    """The relevance graph around a document."""
+    return Json(index.graph(**query.arguments()))
+
+
+@router.get("/counts", response_model=results.Counts)
+def counts(query: Annotated[Counts, Query()], index: TheIndex) -> Response:
+    """How many matching documents each place, cell, section or day has."""
+    return Json(index.counts(**query.arguments()))
+
+
+@router.get("/clusters", response_model=results.Clusters)
+def clusters(query: Annotated[Clusters, Query()], index: TheIndex) -> Response:
+    """The matching documents, gathered for a map. Put the visible area in `box`."""
+    return Json(index.clusters(**query.arguments()))
+
+
+@router.get("/timeline", response_model=results.Timeline)
+def timeline(query: Annotated[Timeline, Query()], index: TheIndex) -> Response:
+    """How many documents match in each of a row of equal periods."""
+    return Json(index.timeline(**query.arguments()))
+
+
+@router.get("/trending", response_model=results.Trending)
+def trending(query: Annotated[Trending, Query()], index: TheIndex) -> Response:
+    """The places now mentioned far above their usual rate."""
+    return Json(index.trending(**query.arguments()))
+
+
+@router.get("/places", response_model=list[results.Suggestion])
+def suggest(query: Annotated[Suggest, Query()], index: TheIndex) -> Response:
+    """Places whose names start so, with labels that tell namesakes apart."""
+    return Json(index.suggest(**query.arguments()))

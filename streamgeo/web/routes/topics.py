@@ -1,0 +1,53 @@
+"""Learned topics, their maps, and places compared."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Response
+from pydantic import Field
+
+from streamgeo.query import topics_results as results
+from streamgeo.web.parameters import Parameters, TheIndex, optional
+from streamgeo.web.responses import GEOJSON, Json
+
+router = APIRouter(tags=["topics"])
+
+
+class Topics(Parameters):
+    kind: Literal["contextual", "lda"] = "contextual"
+    terms: int = optional("Terms for each topic.", ge=1)
+    k: int = optional("Documents in each list; 0 is fastest.", ge=0)
+
+
+class TopicMap(Parameters):
+    topic: int = optional("A contextual topic's id. Default: every topic.", ge=0)
+    cells: int = optional("How many of its strongest cells.", ge=1)
+
+
+class Compare(Parameters):
+    first: str = Field(description="A name or place id.")
+    second: str = Field(description="Another.")
+    k: int = optional("Entries in each list.", ge=1)
+
+
+@router.get("/topics", response_model=results.Topics)
+def topics(query: Annotated[Topics, Query()], index: TheIndex) -> Response:
+    """Each topic's terms and top documents."""
+    return Json(index.topics(**query.arguments()))
+
+
+@router.get("/topics/map", response_class=Response, responses={200: {"content": {GEOJSON: {}}}})
+def topic_map(query: Annotated[TopicMap, Query()], index: TheIndex) -> Response:
+    """Contextual topics' cells as GeoJSON, each with its `topic` and `weight`."""
+    return Json(index.topic_map(**query.arguments()), media_type=GEOJSON)
+
+
+@router.get("/compare", response_model=results.Comparison)
+def compare(query: Annotated[Compare, Query()], index: TheIndex) -> Response:
+    """The terms, sections and topics that two places share, and those that set them apart."""
+    return Json(index.compare(**query.arguments()))
+
+
+@router.get("/sections", response_model=list[str])
+def sections(index: TheIndex) -> Response:
+    """The names of the sections."""
+    return Json(index.sections())
