@@ -1,0 +1,174 @@
+"""Times in their usual spellings, as UTC."""
+
+import re
+from collections.abc import Callable
+from datetime import UTC, date, datetime, timedelta, timezone
+from reprlib import repr as brief
+from typing import Any
+
+from streamgeo.document import EPOCH
+from streamgeo.errors import InputError
+
+# Asked only when it matters whether the day or the month comes first: "dmy", "mdy" or None.
+DateOrder = Callable[[], str | None]
+
+_LONGEST = 80
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+_SPREADSHEET_DAYS = range(10_000, 80_000)  # 1927 to 2119
+_MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTHS = {name: number for number, name in enumerate(_MONTH_NAMES, 1)}
+
+# Hours east of UTC. Abbreviations with several well-known meanings, such as IST, are left out.
+_ZONES = {"Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2}
+_ZONES |= {"EET": 2, "EEST": 3, "MSK": 3, "SAST": 2, "HKT": 8, "SGT": 8, "JST": 9, "KST": 9}
+_ZONES |= {"AWST": 8, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13, "HST": -10, "AKST": -9}
+_ZONES |= {"AKDT": -8, "PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CST": -6, "CDT": -5}
+_ZONES |= {"EST": -5, "EDT": -4}
+
+_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?")
+_COMPACT = re.compile(r"((?:1[89]|20)\d\d[01]\d[0-3]\d)(\d{4}|\d{6})?")
+_NUMERIC = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?![\d:])[ ,T]*(.*)")
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d{1,2})(?:[-/.](\d{1,2})(?!\d)[ ,T]*(.*))?")
+_EMAIL = re.compile(r"(?:\w{3}, )?(\d{1,2})[ -]([A-Za-z]{3})[ -](\d{4})(?: (\d.*))?")
+_TWITTER = re.compile(r"\w{3} (\w{3}) (\d\d) (\d\d:\d\d:\d\d \S+) (\d{4})")
+_CLOCK = re.compile(
+    r"""(\d{1,2})[:.](\d\d)(?:[:.](\d\d)(?:[.,](\d{1,6})\d*)?)?(?:\s?([AP])\.?M\b\.?)?
+    \s*([A-Z]{1,4})?(?:([-+])(\d{1,2}):?(\d\d)?)?(?:\ [A-Z]{3,4}|\ \(.*\))?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_ZONE_THEN_OFFSET = re.compile(r"(?:GMT|UTC)(?=[-+]\d)")
+
+
+def parse_time(value: Any, order: DateOrder | None = None) -> datetime:
+    """Read a time as UTC, which is also what a time without a zone is taken to be.
+
+    >>> parse_time("25/12/2024 6:30 pm EST").isoformat()
+    '2024-12-25T23:30:00+00:00'
+    """
+    try:
+        moment = _parse(value, order)
+        return moment.replace(tzinfo=UTC) if moment.tzinfo is None else moment.astimezone(UTC)
+    except InputError:
+        raise
+    except (ValueError, ArithmeticError, TypeError, KeyError):
+        raise InputError(
+            f"Cannot read the time {brief(value)}. Write it like 2024-12-31T18:30:00Z."
+        ) from None
+
+
+def evident_order(value: Any) -> str | None:
+    """The order of day and month that a date such as 31/01/2024 gives away."""
+    if isinstance(value, str) and (match := _NUMERIC.fullmatch(value.strip()[:_LONGEST])):
+        return _order(int(match[1]), int(match[3]))
+    return None
+
+
+def _order(first: int, second: int) -> str | None:
+    if (first > 12) == (second > 12):
+        return None
+    return "dmy" if first > 12 else "mdy"
+
+
+def _parse(value: Any, order: DateOrder | None) -> datetime:
+    if isinstance(value, str):
+        if value[4:5] == "-":
+            try:
+                return datetime.fromisoformat(value)
+            except ValueError:
+                pass
+        return _parse_text(" ".join(value.split()), order)
+    if isinstance(value, datetime):
+        return datetime.combine(value.date(), value.timetz())  # orjson refuses subclasses
+    if isinstance(value, date):
+        return datetime(value.year, value.month, value.day)
+    if isinstance(value, dict) and "$date" in value:  # MongoDB's exports
+        return _parse_text(str(value["$date"]), order)
+    return _parse_text(str(value), order)
+
+
+def _parse_text(text: str, order: DateOrder | None) -> datetime:
+    if len(text) > _LONGEST:
+        raise ValueError(text)
+    if _NUMBER.fullmatch(text):
+        return _from_number(text)
+    if match := _TWITTER.fullmatch(text):
+        return _at(int(match[4]), _MONTHS[match[1].lower()], int(match[2]), match[3])
+    if match := _EMAIL.fullmatch(text):
+        return _at(int(match[3]), _MONTHS[match[2].lower()], int(match[1]), match[4])
+    if match := _YEAR_FIRST.fullmatch(text):
+        return _at(int(match[1]), int(match[2]), int(match[3] or 1), match[4])
+    if match := _NUMERIC.fullmatch(text):
+        return _from_numeric_date(match, order)
+    return _from_words(text)
+
+
+def _from_number(text: str) -> datetime:
+    """A year, 20241231 with or without a time, a spreadsheet's day number, or an epoch time."""
+    if match := _COMPACT.fullmatch(text.removesuffix(".0")):
+        return datetime.fromisoformat(f"{match[1]}T{match[2] or '00'}")
+    number = int(text) if text.isdigit() else float(text.replace(",", "."))
+    if number == int(number) and 1500 <= number < 2200:
+        return datetime(int(number), 1, 1)
+    if int(number) in _SPREADSHEET_DAYS:
+        return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
+    if 0 < abs(number) < 1e8 or (re.search("[eE]", text) and len(text) < 14):
+        raise ValueError(text)  # too small to be a time, or rounded by a spreadsheet
+    for per_second in (1, 10**3, 10**6, 10**9):
+        if abs(number) < 1e10 * per_second:
+            return EPOCH + timedelta(microseconds=number * 10**6 // per_second)
+    raise ValueError(text)
+
+
+def _from_numeric_date(match: re.Match[str], order: DateOrder | None) -> datetime:
+    first, second, year = int(match[1]), int(match[3]), int(match[4])
+    if len(match[4]) == 2:
+        year += 2000 if year < 69 else 1900  # the POSIX rule
+    settled = _order(first, second)
+    if settled is None and first != second and first <= 12:
+        settled = order() if order else None
+        if settled is None:
+            raise InputError(
+                f"The date {match[0]!r} could be day first or month first. "
+                "Say which with --date-order dmy or mdy, or write it like 2024-12-31."
+            )
+    day, month = (second, first) if settled == "mdy" else (first, second)
+    return _at(year, month, day, match[5])
+
+
+def _at(year: int, month: int, day: int, clock: str | None) -> datetime:
+    if not clock:
+        return datetime(year, month, day)
+    if not (match := _CLOCK.fullmatch(clock)):
+        return _from_words(f"{day} {_MONTH_NAMES[date(year, month, day).month - 1]} {year} {clock}")
+    hour, minute, second, fraction, half, name, sign, hours, minutes = match.groups("")
+    hour_of_day = int(hour)
+    if half and hour_of_day <= 12:
+        hour_of_day = hour_of_day % 12 + 12 * (half in "Pp")
+    offset = int(f"{sign}1") * (int(hours) * 3600 + int(minutes or 0) * 60) if sign else None
+    micros = int(fraction.ljust(6, "0"))
+    zone = _zone(name.upper(), offset)
+    return datetime(year, month, day, hour_of_day, int(minute), int(second or 0), micros, zone)
+
+
+def _zone(name: str | None, offset: int | None) -> timezone:
+    if offset is None and name:
+        if name not in _ZONES:
+            raise InputError(f"The time zone {name!r} is ambiguous. Use an offset such as +05:30.")
+        offset = _ZONES[name] * 3600
+    return timezone(timedelta(seconds=offset)) if offset else UTC
+
+
+def _from_words(text: str) -> datetime:
+    """A date with its month spelled out. Nothing missing is filled in from today's date."""
+    from dateutil import parser
+
+    if text[:8].isdigit():
+        return datetime.fromisoformat(text)
+    if not any(name in text.lower() for name in _MONTH_NAMES):
+        raise ValueError(text)
+    # dateutil reads GMT+2 as POSIX does, two hours west; people mean east.
+    text = _ZONE_THEN_OFFSET.sub("", text.partition(" (")[0])
+    moment = parser.parse(text, default=datetime(4, 1, 1), tzinfos=_zone)
+    if moment.year == 4:
+        raise ValueError(text)
+    return moment

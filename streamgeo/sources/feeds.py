@@ -1,0 +1,140 @@
+"""The items of RSS and Atom feeds as records, and the addresses in OPML lists."""
+
+import io
+from collections import Counter
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+from xml.etree import ElementTree
+
+from streamgeo.errors import InputError
+from streamgeo.sources.dates import parse_time
+from streamgeo.sources.markup import html_to_text
+from streamgeo.sources.records import derive_id
+from streamgeo.sources.values import mend
+from streamgeo.text.degrees import parse_degrees
+
+Record = dict[str, Any]
+
+_CLOCK_ERROR = timedelta(minutes=5)
+
+
+def read_feed(
+    data: bytes, url: str | None, charset: str | None = None, source: str | None = None
+) -> list[Record]:
+    """A record for each item. Its source is `source`, else the host name of the feed's site."""
+    import feedparser
+
+    headers = {"content-type": f"application/xml; charset={charset}"} if charset else {}
+    try:
+        # A stream, because feedparser would open a string or bytes as a path or URL.
+        feed = feedparser.parse(
+            io.BytesIO(data.lstrip(b" \t\r\n")),
+            response_headers=headers,
+            sanitize_html=False,
+            resolve_relative_uris=False,
+        )
+    except Exception as error:  # its handlers let all kinds through on malformed values
+        raise InputError(f"The feed is malformed: {error!r}.") from None
+    if not feed.entries and (not feed.get("version") or _is_broken(feed)):
+        raise InputError("This is not a readable RSS or Atom feed. Check the address.")
+    site = _host(feed.feed.get("link")) or _host(url) or _plain(feed.feed.get("title_detail"))
+    records = [_record(entry, url or "", site) for entry in feed.entries]
+    _separate_namesakes(records)
+    return [record | {"source": source} for record in records] if source else records
+
+
+def read_opml(data: bytes) -> list[str]:
+    """The feed addresses in a list of subscriptions, at any depth of folders."""
+    try:
+        root = ElementTree.fromstring(data.lstrip())
+    except (ElementTree.ParseError, ValueError, LookupError) as error:
+        raise InputError(f"The OPML is not valid XML: {error}.") from None
+    attributes = (pair for outline in root.iter("outline") for pair in outline.items())
+    urls = [value.strip() for name, value in attributes if name.lower() == "xmlurl"]
+    if not any(urls):
+        raise InputError("The OPML has no outline with an xmlUrl, so there is no feed to read.")
+    return list(dict.fromkeys(filter(None, urls)))
+
+
+def _is_broken(feed: Any) -> bool:
+    from xml.sax import SAXException
+
+    return isinstance(feed.get("bozo_exception"), SAXException)
+
+
+def _record(entry: Any, feed_url: str, site: str) -> Record:
+    link = _link(entry, feed_url)
+    bodies = [*entry.get("content", ()), entry.get("summary_detail") or {}]
+    updated = _time(entry, "updated")
+    published = _time(entry, "published") or updated
+    updated = updated or published
+    if updated and updated > datetime.now(UTC) + _CLOCK_ERROR:
+        updated = None  # a version from the future would outrank every later edit and delete
+    return {
+        "id": _identity(entry.get("id", "").strip(), link, site),
+        "title": _plain(entry.get("title_detail")),
+        "text": max(map(_plain, bodies), key=len),
+        "url": link,
+        "source": _host(entry.get("source", {}).get("href")) or site,
+        "published": published,
+        "updated": updated,
+        "author": entry.get("author"),
+        "categories": [tag["term"] for tag in entry.get("tags", ()) if tag.get("term")] or None,
+    } | _position(entry)
+
+
+def _link(entry: Any, feed_url: str) -> str | None:
+    """The item's page. feedparser takes any bare guid for a link, so that needs a scheme."""
+    link = entry.get("feedburner_origlink") or entry.get("link")
+    if not link or (entry.get("guidislink") and not _host(link)):
+        return None
+    with suppress(ValueError):
+        return urljoin(feed_url, link)
+    return None
+
+
+def _identity(guid: str, link: str | None, site: str) -> str | None:
+    """A guid that is a URI is unique everywhere, but "1234" is unique only within its site."""
+    if not guid or ":" in guid:
+        return guid or None
+    return f"{site or _host(link)}:{guid}"
+
+
+def _separate_namesakes(records: list[Record]) -> None:
+    """Some feeds give many items one link and no guid. Their titles then tell them apart."""
+    links = Counter(record["url"] for record in records if not record["id"])
+    for record in records:
+        if not record["id"] and record["url"] and links[record["url"]] > 1:
+            record["id"] = derive_id(mend(record["url"]), mend(record["title"] or record["text"]))
+
+
+def _plain(detail: Any) -> str:
+    value = detail.get("value", "") if detail else ""
+    return html_to_text(value) if value and "html" in detail.get("type", "") else value.strip()
+
+
+def _host(url: str | None) -> str:
+    with suppress(ValueError):
+        return (urlsplit(url or "").hostname or "").removeprefix("www.")
+    return ""
+
+
+def _time(entry: Any, name: str) -> datetime | None:
+    """An item's time. One that cannot be read is left out: the reader cannot mend a feed."""
+    with suppress(InputError):
+        return parse_time(dict.get(entry, name))
+    with suppress(ValueError, TypeError):
+        return datetime(*dict.get(entry, f"{name}_parsed")[:6], tzinfo=UTC)  # type: ignore
+    return None
+
+
+def _position(entry: Any) -> Record:
+    """The item's GeoRSS point or W3C geo pair."""
+    lon, lat = entry.get("geo_long"), entry.get("geo_lat")
+    if (where := entry.get("where") or {}).get("type") == "Point":
+        lon, lat = (*where.get("coordinates", ()), None, None)[:2]
+    with suppress(InputError):
+        return {"lat": parse_degrees(lat, "lat"), "lon": parse_degrees(lon, "lon")}
+    return {}

@@ -1,0 +1,187 @@
+"""The values in a JSON or JSON Lines file, one at a time, in constant memory."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any, TextIO
+
+import orjson
+
+from streamgeo.errors import InputError, LimitError
+from streamgeo.sources.shapes import LIST_KEYS
+from streamgeo.sources.values import TOO_DEEP
+from streamgeo.text.lines import (
+    MAX_RECORD_CHARS,
+    TOO_LONG,
+    check_decoded,
+    numbered_lines,
+)
+
+# A line number, and the value that starts there or an InputError.
+Located = tuple[int, Any]
+
+_PIECE = 1 << 16
+_NOTE = re.compile(r"[\s\ufeff]*(?:$|//|#|```)")  # blank, a comment, or a Markdown code fence
+_ARRAY = re.compile(r'\s*\[\s*(?:[{"\[\]]|$)')
+_WRAPPED = re.compile(rf'"(?:{"|".join(LIST_KEYS)})"\s*:\s*(?=\[\s*\{{)')
+_TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.)*+(")?|[\[\]{}]')
+_STRING_END = re.compile(r'(?:[^"\\\n]++|\\.)*+(")?')
+_FILLER = re.compile(r"(?:[\s,\ufeff]++|(?://|#|```).*+)*+")
+
+
+def parse_json(text: str) -> Any:
+    """Parse one JSON value, with its whole numbers exact however long they are."""
+    try:
+        value = orjson.loads(text)
+        if type(value) is not dict or not any(map(_rounded, value.values())):
+            return value
+    except orjson.JSONDecodeError:
+        check_decoded(text)
+    # The standard parser also takes NaN, cut emoji and raw tabs, which programs do write.
+    try:
+        return json.loads(text.lstrip("\ufeff").rstrip().removesuffix(","), strict=False)
+    except json.JSONDecodeError as error:
+        near = text[max(0, error.pos - 15) : error.pos + 15].strip()
+        raise InputError(f"Not valid JSON near {near!r}: {error.msg}.") from None
+    except RecursionError:
+        raise LimitError(TOO_DEEP) from None
+    except ValueError:
+        raise LimitError("A number has thousands of digits. Write it as text.") from None
+
+
+def _rounded(value: Any) -> bool:
+    return type(value) is float and abs(value) >= 2**63
+
+
+def read_json(file: TextIO) -> Iterator[Located]:
+    """Each line's value, or each item of an array, or each of several indented objects."""
+    lines = ((n, line) for n, line in numbered_lines(file) if not _NOTE.match(line))
+    if (first := next(lines, None)) is None:
+        return
+    number, line = first
+    head = [first]
+    too_long = len(line) > MAX_RECORD_CHARS
+    spread = bool(_ARRAY.match(line) or (too_long and _WRAPPED.search(line)))
+    opened = line.lstrip().startswith("{") and not line.rstrip().endswith(("}", "},"))
+    if opened and not spread and not too_long and (second := next(lines, None)):
+        # An object that goes on, or a cut line with the next record after it?
+        head.append(second)
+        spread = line.rstrip().endswith("[") or not second[1].startswith("{")
+    if spread:
+        yield from _Splitter(number).split(chain((line for _, line in head), _pieces(file)))
+        return
+    for number, line in chain(head, lines):
+        value = _parsed(line)
+        if type(value) is InputError and "}{" in line.replace(" ", ""):
+            yield from _Splitter(number).split([line])  # objects written with nothing between
+        else:
+            yield number, value
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return LimitError(TOO_LONG) if len(text) > MAX_RECORD_CHARS else parse_json(text)
+    except InputError as error:
+        return error
+
+
+def _pieces(file: TextIO) -> Iterator[str]:
+    return iter(lambda: file.readline(_PIECE), "")
+
+
+class _Splitter:
+    """Cuts text into its outermost objects by their brackets, looking through arrays.
+
+    A broken object is given to the parser to explain, and the next starts afresh: a string ends
+    with its line, and a brace where a key should be opens a new object.
+    """
+
+    def __init__(self, line: int) -> None:
+        self._line = self._start_line = line
+        self._open: list[str] = []  # the brackets open in the current object
+        self._held: list[str] = []
+        self._size = 0
+        self._in_string = False
+        self._after_colon = False
+        self._arrays = 0  # arrays open around the objects
+        self._wrapped = False  # past the start of a list that a huge object wraps
+
+    def split(self, pieces: Iterable[str]) -> Iterator[Located]:
+        escape = ""
+        for piece in pieces:
+            # Keep a backslash with the character that it escapes.
+            piece = escape + piece
+            escape = "\\" * ((len(piece) - len(piece.rstrip("\\"))) % 2)
+            yield from self._scan(piece.removesuffix(escape))
+            if self._size > MAX_RECORD_CHARS and self._held:
+                yield from self._overflow()
+        if self._open:
+            yield from self._finish()
+        elif self._arrays:
+            yield self._line, InputError("The file ends inside its JSON array. Was it cut short?")
+
+    def _scan(self, piece: str) -> Iterator[Located]:
+        start = position = counted = 0
+        if self._in_string and (rest := _STRING_END.match(piece)):
+            position = rest.end()
+            self._in_string = not rest[1] and position == len(piece)
+        while position < len(piece):
+            if not self._open and (filler := _FILLER.match(piece, position)):
+                start = position = filler.end()
+            token = _TOKEN.search(piece, position)
+            end = token.start() if token else len(piece)
+            mark = piece[end : end + 1]
+            if between := piece[position:end].strip():
+                self._after_colon = between.endswith(":")
+            position = token.end() if token else end
+            if token and mark == '"':
+                self._in_string = not token[1] and position == len(piece)
+            if self._open and mark == "{" == self._open[-1] and not self._after_colon:
+                self._hold(piece[start:end])
+                yield from self._finish()
+            if not self._open:
+                self._line += piece.count("\n", counted, end)
+                start = counted = end
+                self._start_line = self._line
+                yield from self._outside(mark, between)
+            elif mark in ("{", "["):
+                self._open.append(mark)
+            elif mark in ("}", "]"):
+                self._open.pop()
+                if not self._open:
+                    self._hold(piece[start:position])
+                    yield from self._finish()
+            if mark:
+                self._after_colon = False
+        if self._open:
+            self._hold(piece[start:])
+        self._line += piece.count("\n", counted)
+
+    def _outside(self, mark: str, between: str) -> Iterator[Located]:
+        if self._wrapped and not self._arrays:
+            return
+        if between or mark in ('"', "}"):
+            yield self._line, InputError('Expected a JSON object such as {"text": "..."}.')
+        if mark == "{":
+            self._open.append(mark)
+        elif mark in ("[", "]"):
+            self._arrays = max(0, self._arrays + (1 if mark == "[" else -1))
+
+    def _hold(self, text: str) -> None:
+        if self._held or not self._size:
+            self._held.append(text)
+        self._size += len(text)
+
+    def _finish(self) -> Iterator[Located]:
+        value = _parsed("".join(self._held)) if self._held else LimitError(TOO_LONG)
+        self._open, self._held, self._size = [], [], 0
+        yield self._start_line, value
+
+    def _overflow(self) -> Iterator[Located]:
+        """Stream the list in a huge {"articles": [...]}. Any other huge object is let go."""
+        text, self._held = "".join(self._held), []
+        if not self._arrays and (match := _WRAPPED.search(text)):
+            self._line = self._start_line + text.count("\n", 0, match.end())
+            self._open, self._size, self._in_string, self._wrapped = [], 0, False, True
+            yield from self._scan(text[match.end() :])

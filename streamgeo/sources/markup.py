@@ -1,0 +1,60 @@
+"""Text from HTML: all of a fragment, or just the article in a page."""
+
+import html
+import re
+from typing import Any
+
+from streamgeo.errors import InputError
+
+_TAG = re.compile(r"<(/?)([A-Za-z][\w:-]*+)[^<>]*+>|<!--[^<>]*+>")
+_HIDDEN = {"script", "style", "template"}
+_BLOCKS = {"p", "div", "blockquote", "pre", "ul", "ol", "dl", "table", "figure", "figcaption"}
+_BLOCKS |= {"section", "article", "aside", "header", "footer", "hr", *(f"h{n}" for n in "123456")}
+_BREAKS = dict.fromkeys(_BLOCKS, "\n\n") | dict.fromkeys(("td", "th", "img"), " ")
+_BREAKS |= dict.fromkeys(("br", "li", "tr", "dt", "dd"), "\n")
+_LINE_END = re.compile(r"\r\n?|\n")
+_BLANK_LINES = re.compile(r"\n{3,}")
+
+
+def html_to_text(fragment: str, line_end: str = " ") -> str:
+    """A fragment's text with its paragraphs. A line end in the source becomes `line_end`.
+
+    >>> html_to_text("<p>Hail &amp; rain in <b>Par</b>is</p><p>Texas</p>")
+    'Hail & rain in Paris\\n\\nTexas'
+    """
+    fragment = _LINE_END.sub(line_end, fragment)
+    parts, position, hidden = [], 0, ""
+    for tag in _TAG.finditer(fragment):
+        name = (tag[2] or "").lower()
+        if not hidden:
+            parts += fragment[position : tag.start()], _BREAKS.get(name, "")
+            hidden = name if name in _HIDDEN and not tag[1] and tag[0][-2] != "/" else ""
+        elif name == hidden:
+            hidden = ""
+        position = tag.end()
+    if not hidden:
+        parts.append(fragment[position:])
+    lines = "".join(map(html.unescape, parts)).split("\n")
+    return _BLANK_LINES.sub("\n\n", "\n".join(" ".join(line.split()) for line in lines)).strip()
+
+
+def read_page(page: bytes | str, url: str | None = None) -> dict[str, Any]:
+    """The article in a page, as a record, without menus, comments and advertising."""
+    import trafilatura
+
+    # The extensive search would take any date in the text for the day of publication.
+    dates = {"extensive_search": False, "original_date": True}
+    tree = trafilatura.load_html(page)
+    article: Any = tree is not None and trafilatura.bare_extraction(
+        tree, url=url, with_metadata=True, include_comments=False, date_extraction_params=dates
+    )
+    if not article or not article.text:
+        raise InputError("The page has no article. For all of its text, use --format text.")
+    return {
+        "title": article.title,
+        "text": article.text,
+        "url": article.url or url,
+        "source": article.hostname,
+        "published": article.date,
+        "author": article.author,
+    }

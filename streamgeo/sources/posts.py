@@ -1,0 +1,91 @@
+"""Bluesky Jetstream events, Mastodon statuses and NewsAPI articles."""
+
+import re
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+from streamgeo.errors import InputError
+from streamgeo.sources.dates import parse_time
+from streamgeo.sources.layout import dig
+from streamgeo.sources.markup import html_to_text
+from streamgeo.sources.tweets import scalars
+
+Record = dict[str, Any]
+
+BLUESKY_POSTS = "app.bsky.feed.post"
+
+_MASTODON_READ = {"id", "uri", "url", "content", "spoiler_text", "created_at", "edited_at"}
+_NEWSAPI_CUT = re.compile(r"\[\+\d+ chars\]$")
+_NEWSAPI_READ = ("content", "description")
+
+
+def is_jetstream(record: Record) -> bool:
+    return "did" in record and "kind" in record and "text" not in record
+
+
+def from_jetstream(event: Record) -> Record | None:
+    """A post, an edit or a delete. Likes, follows and posts of only a picture are no documents.
+
+    `updated` is the server's time. The author's own clock, in createdAt, may be far off.
+    """
+    commit = event.get("commit")
+    if dig(commit, "collection") != BLUESKY_POSTS:
+        return None
+    author, key = event["did"], event["commit"]["rkey"]
+    record = {"id": f"at://{author}/{BLUESKY_POSTS}/{key}", "updated": event["time_us"]}
+    post = dig(commit, "record")
+    if dig(commit, "operation") == "delete":
+        return record | {"deleted": True}
+    if not post.get("text", "").strip():
+        return None
+    published = parse_time(event["time_us"])
+    with suppress(InputError):
+        published = min(published, parse_time(post.get("createdAt")))
+    return record | {
+        "text": post["text"],
+        "source": author,
+        "url": f"https://bsky.app/profile/{author}/post/{key}",
+        "published": published,
+        "langs": post.get("langs"),
+    }
+
+
+def is_mastodon(record: Record) -> bool:
+    return "content" in record and "created_at" in record and bool(dig(record, "account", "acct"))
+
+
+def from_mastodon(status: Record) -> Record | None:
+    """A status, or a boost with the boosted text. Its content warning is its title."""
+    shown = status.get("reblog") or status
+    text = html_to_text(shown["content"])
+    if not text and not shown.get("spoiler_text"):
+        return None
+    account = status["account"]["acct"]
+    if "@" not in account and (host := urlsplit(status.get("uri") or "").hostname):
+        account += f"@{host}"
+    return {
+        "id": status["id"],
+        "title": shown.get("spoiler_text"),
+        "text": text,
+        "source": f"@{account}",
+        "url": shown.get("url") or shown.get("uri"),
+        "published": status["created_at"],
+        "updated": status.get("edited_at") or status["created_at"],
+        "meta": scalars(status, _MASTODON_READ),
+    }
+
+
+def is_newsapi(record: Record) -> bool:
+    return "publishedAt" in record and "text" not in record
+
+
+def from_newsapi(article: Record) -> Record | None:
+    """An article's description and the start of its content, which is all that NewsAPI gives."""
+    if article.get("title") == "[Removed]":
+        return None
+    content, description = (html_to_text(article.get(key) or "", "\n") for key in _NEWSAPI_READ)
+    content = _NEWSAPI_CUT.sub("", content).strip()
+    short, long = sorted((description, content), key=len)
+    text = long if short.rstrip(".… ") in long else f"{description}\n\n{content}"
+    return {key: article[key] for key in article if key not in _NEWSAPI_READ} | {"text": text}

@@ -1,0 +1,78 @@
+"""Recognise the records of well-known services, and the replies that wrap several records."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from streamgeo.errors import InputError
+from streamgeo.sources import posts, tweets
+from streamgeo.sources.layout import find_layout
+from streamgeo.sources.options import Fields
+
+Record = dict[str, Any]
+
+LIST_KEYS = (
+    *("articles", "data", "documents", "items", "results", "records"),
+    *("statuses", "tweets", "posts", "docs", "entries", "rows"),
+)
+
+# Each service's records have one of these keys, so most other records need no closer look.
+_SERVICES = (
+    ("Bluesky event", {"time_us"}, posts.is_jetstream, posts.from_jetstream),
+    ("Mastodon status", {"account"}, posts.is_mastodon, posts.from_mastodon),
+    ("NewsAPI article", {"urlToImage"}, posts.is_newsapi, posts.from_newsapi),
+    ("tweet", tweets.V1_KEYS, tweets.is_v1, tweets.from_v1),
+    ("tweet", tweets.V2_KEYS, tweets.is_v2, tweets.from_v2),
+    ("Twitter notice", tweets.NOTICE_KEYS, tweets.is_notice, tweets.from_notice),
+)
+_TELLTALES = frozenset().union(*(keys for _, keys, _, _ in _SERVICES))
+_WRAPPERS = frozenset((*LIST_KEYS, "tweet", "status"))
+
+
+def unwrap(record: Any, fields: Fields) -> Sequence[Any]:
+    """The records in a list or a reply such as {"articles": [...]}, else the record itself."""
+    if isinstance(record, list):
+        return record
+    if not isinstance(record, dict) or _WRAPPERS.isdisjoint(record):
+        return [record]
+    if record.get("status") == "error" and record.keys() == {"status", "code", "message"}:
+        raise InputError(f"This is an error from NewsAPI: {record['message']!r}.")
+    if len(record) == 1 and isinstance(record.get("tweet"), dict):  # a Twitter archive
+        return [record["tweet"]]
+    if isinstance(data := record.get("data"), dict) and record.keys() <= tweets.V2_REPLY_KEYS:
+        return tweets.expand([data], record)
+    for key in LIST_KEYS:
+        items = record.get(key)
+        if isinstance(items, list) and not _is_document(record, items, fields):
+            return tweets.expand(items, record) if key == "data" else items
+    return [record]
+
+
+def _is_document(record: Record, items: list[Any], fields: Fields) -> bool:
+    """Whether a record with a list is a document itself. A reply may have a title or a message."""
+    if "deleted" in record or "text" in record:
+        return True
+    if items and isinstance(first := items[0], dict) and _names_text(first, fields):
+        return "id" in record and _names_text(record, fields)
+    return _names_text(record, fields)
+
+
+def _names_text(record: Record, fields: Fields) -> bool:
+    layout = find_layout(tuple(record), fields)
+    return bool(layout.keys("text") or layout.keys("title"))
+
+
+def standard_record(record: Record, fields: Fields) -> Record | None:
+    """A service's record under the standard names, or None for an event that is no document.
+
+    Any other record is returned as it is, and so is one whose text field the user has named.
+    """
+    if _TELLTALES.isdisjoint(record) or fields.text:
+        return record
+    for name, keys, matches, read in _SERVICES:
+        if not keys.isdisjoint(record) and matches(record):
+            try:
+                return read(record)
+            except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError) as error:
+                problem = f"has no {error}" if isinstance(error, KeyError) else "is malformed"
+                raise InputError(f"This {name} {problem}. Pass it on as it was sent.") from None
+    return record

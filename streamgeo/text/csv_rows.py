@@ -1,0 +1,179 @@
+"""Tables as people and spreadsheets save them: any usual separator, title rows and empty rows."""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any, TextIO
+
+from streamgeo.errors import InputError, LimitError
+from streamgeo.text.lines import MAX_RECORD_CHARS, TOO_LONG, check_decoded, numbered_lines
+
+_SEPARATORS = ",;\t|"
+_HEADER_LINES = 30  # how far down the header may be
+_HEADER_CHARS = 100_000
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_REREAD_ALLOWANCE = 4  # times each line may be read again, on average, after unclosed quotes
+
+Row = tuple[int, list[str] | InputError]
+
+
+@dataclass(frozen=True)
+class Table:
+    """`rows` gives each row's first line number, with as many cells as `header` or an error."""
+
+    header: list[str]
+    rows: Iterator[Row]
+
+    @property
+    def keys(self) -> list[str]:
+        return [column_key(name) for name in self.header]
+
+
+def column_key(name: str) -> str:
+    """A column's name without its case, spaces and punctuation.
+
+    >>> column_key("Published At"), column_key("published_at")
+    ('publishedat', 'publishedat')
+    """
+    return _NOT_ALPHANUMERIC.sub("", name).lower()
+
+
+def read_table(file: TextIO, known: Collection[str]) -> Table:
+    """Find the header, which is the early line with the most `known` column keys, and read on.
+
+    Without any known column, the first line that is not empty is the header.
+    """
+    lines = numbered_lines(file)
+    head: list[tuple[int, str]] = []
+    best, header_at, separator = (0, 0), 0, ","
+    for number, line in islice(lines, _HEADER_LINES):
+        head.append((number, line))
+        for candidate in _SEPARATORS:
+            cells = _header_cells(line, candidate)
+            found = sum(column_key(cell) in known for cell in cells)
+            filled = sum(map(bool, cells))
+            if (found > best[0] or header_at == number or not header_at) and (found, filled) > best:
+                best, header_at, separator = (found, filled), number, candidate
+        if best[0] >= 2:
+            break
+    if not header_at:
+        return Table([], iter(()))
+    line = head[header_at - 1][1]
+    check_decoded(line)
+    header = _header_cells(line, separator)
+    dialect = {"delimiter": separator, "skipinitialspace": f"{separator} " in line}
+    return Table(header, _rows(_Lines(chain(head[header_at:], lines)), header, dialect))
+
+
+def _header_cells(line: str, separator: str) -> list[str]:
+    if len(line) > _HEADER_CHARS:
+        return []
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    return [cell.strip() for cell in cells]
+
+
+class _Lines:
+    """Feeds `csv.reader`, and holds the lines of the row being read so as to give them back."""
+
+    def __init__(self, lines: Iterator[tuple[int, str]]) -> None:
+        self.held: list[tuple[int, str]] = []
+        self._size = 0
+        self._lines = lines
+        self._again: deque[tuple[int, str]] = deque()
+        self._reread = 0
+
+    def __iter__(self) -> "_Lines":
+        return self
+
+    def __next__(self) -> str:
+        numbered = self._again.popleft() if self._again else next(self._lines)
+        self.held.append(numbered)
+        self._size += len(numbered[1])
+        if self._size > MAX_RECORD_CHARS:
+            raise LimitError(TOO_LONG)
+        return numbered[1]
+
+    def start_row(self) -> None:
+        self.held.clear()
+        self._size = 0
+
+    def give_back(self) -> None:
+        """Read all but the first held line again: a stray quote has swallowed them.
+
+        The allowance keeps the time linear in a file that is nothing but stray quotes.
+        """
+        if self._reread <= _REREAD_ALLOWANCE * self.held[-1][0]:
+            self._reread += len(self.held) - 1
+            self._again.extendleft(reversed(self.held[1:]))
+
+
+def _rows(lines: _Lines, header: list[str], dialect: dict[str, Any]) -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARS))
+    reader = csv.reader(lines, strict=True, **dialect)
+    while True:
+        lines.start_row()
+        row: list[str] | InputError
+        try:
+            row = _checked(next(reader), header)
+        except StopIteration:
+            return
+        except (csv.Error, InputError) as error:
+            lines.give_back()
+            row = _reread(lines.held[0][1], header, dialect) or _explain(error)
+        if isinstance(row, InputError):
+            yield lines.held[0][0], row
+        elif any(map(str.strip, row)) and not lines.held[0][1].startswith("```"):
+            yield lines.held[0][0], _decoded(row)
+
+
+def _checked(cells: list[str], header: list[str]) -> list[str]:
+    """Pad a short row, and drop a long row's empty cells."""
+    width = len(header)
+    if len(cells) == width:
+        return cells
+    if any(map(str.strip, cells[width:])):
+        raise InputError(
+            f"The row has {len(cells)} cells, but the header has {width}. "
+            "Put double quotes around a value that contains the separator."
+        )
+    return (cells + [""] * width)[:width]
+
+
+def _reread(line: str, header: list[str], dialect: dict[str, Any]) -> list[str] | None:
+    """Read a line that is not standard CSV in the other ways that programs and people quote."""
+    if len(line) > MAX_RECORD_CHARS:
+        return None
+    separator = dialect["delimiter"]
+    unpadded = re.sub(f'" +(?=[{separator}]|$)', '"', line)
+    ways: list[tuple[str, dict[str, Any]]] = [
+        (unpadded, {"skipinitialspace": True}),
+        (line, {"escapechar": "\\"}),
+    ]
+    if separator == "\t":  # TSV is often written with no quoting at all
+        ways.append((line, {"quoting": csv.QUOTE_NONE}))
+    for text, way in ways:
+        try:
+            cells = next(csv.reader([text], strict=True, **(dialect | way)))
+        except csv.Error:
+            continue
+        if len(cells) == len(header):
+            return cells
+    return [line.rstrip("\n")] if len(header) == 1 else None
+
+
+def _explain(error: Exception) -> InputError:
+    if isinstance(error, InputError):
+        return error
+    return InputError('A quoted value is not closed properly. Write a quote inside it as "".')
+
+
+def _decoded(cells: list[str]) -> list[str] | InputError:
+    try:
+        for cell in cells:
+            check_decoded(cell)
+    except InputError as error:
+        return error
+    return cells

@@ -1,0 +1,45 @@
+"""Lines of a user's file, in bounded memory."""
+
+import io
+from collections.abc import Iterator
+from itertools import count
+from typing import IO, TextIO
+
+from streamgeo.errors import InputError
+from streamgeo.limits import MAX_DOCUMENT_BYTES
+
+# A record may be longer as written than the document in it: escapes, and an export's enrichment.
+MAX_RECORD_CHARS = 8 * MAX_DOCUMENT_BYTES
+TOO_LONG = (
+    f"The document is over the limit of {MAX_DOCUMENT_BYTES // 2**20} MiB. "
+    "Split it into several documents."
+)
+
+
+def open_text(file: IO[bytes], encoding: str | None = None) -> TextIO:
+    """Decode a file. A bad byte is kept for `check_decoded`, so that it costs one record only."""
+    return io.TextIOWrapper(file, encoding or "utf-8-sig", errors="surrogateescape")
+
+
+def check_decoded(text: str) -> None:
+    """Refuse text from `open_text` that had a bad byte."""
+    if text.isascii():
+        return
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"Byte 0x{ord(text[error.start]) & 0xFF:02X} is not valid in the encoding used. Save "
+            "the file as UTF-8, or give its encoding, such as --encoding cp1252 or utf-16."
+        ) from None
+
+
+def numbered_lines(file: TextIO) -> Iterator[tuple[int, str]]:
+    """Each line with its number. A line longer than MAX_RECORD_CHARS is cut just past that."""
+    for number in count(1):
+        if not (line := file.readline(MAX_RECORD_CHARS + 1)):
+            return
+        yield number, line
+        if len(line) > MAX_RECORD_CHARS:
+            while line and not line.endswith("\n"):
+                line = file.readline(MAX_DOCUMENT_BYTES)
