@@ -12,7 +12,7 @@ import orjson
 from bench.harness import Bench
 
 CORPORA = ("guardian2019", "allsides", "cnn2026", "bbc2004")
-WORDS = 130  # paragraphs are added up to here; the last one and the title bring it to about 150
+WORDS = 120  # paragraphs are added up to here; the last one and the title bring it to about 150
 SOURCES = 200
 FIRST_DAY = datetime(2024, 1, 1, tzinfo=UTC)
 INTERVAL = timedelta(seconds=30)

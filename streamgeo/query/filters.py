@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, date, datetime, time, timedelta
 from math import inf, isfinite
 from typing import Any, Self
@@ -18,6 +18,10 @@ _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks
 _NUMBERS = re.compile(r"[-+\d.,\s]*[,\s][-+\d.,\s]*")
 
 
+def _filter(help: str, default: Any = None) -> Any:
+    return field(default=default, metadata={"help": help})
+
+
 @dataclass(frozen=True, init=False)
 class Filters:
     """Conditions that all have to hold. Values may be text, as a URL or a flag gives them.
@@ -27,18 +31,20 @@ class Filters:
     (('Lyon',), (170.0, -20.0, -170.0, -10.0), '2024-05-02T00:00:00+00:00')
     """
 
-    places: tuple[str, ...] = ()  # names or ids; a region includes what lies in it
-    match: str = "all"  # or "any" of the places
-    near: str | tuple[float, float] | None = None  # a place, or (lat, lon)
-    radius_km: float | None = None
-    box: tuple[float, float, float, float] | None = None  # west, south, east, north
-    words: str | None = None
-    section: str | None = None  # the document's strongest
-    topic: int | None = None  # its strongest contextual topic, by terms
-    source: str | None = None
-    since: datetime | None = None
-    until: datetime | None = None  # exclusive
-    confidence: float | None = None  # the least that a matching mention may have
+    places: tuple[str, ...] = _filter(
+        'Places, as "Paris", "Paris, Texas" or an id. A region includes what lies in it.', ()
+    )
+    match: str = _filter('Whether "all" of the places are needed, or "any".', "all")
+    near: str | tuple[float, float] | None = _filter("Only near this place, or near lat,lon.")
+    radius_km: float | None = _filter("How near. Default: 50, or a larger place's own extent.")
+    box: tuple[float, float, float, float] | None = _filter("Only inside west,south,east,north.")
+    words: str | None = _filter("Only documents with all of these words.")
+    section: str | None = _filter("Only documents whose strongest section is this.")
+    topic: int | None = _filter("Only documents whose strongest contextual topic is this.")
+    source: str | None = _filter("Only documents from this source.")
+    since: datetime | None = _filter("From this date or time, or an age such as 24h or 7d.")
+    until: datetime | None = _filter("Before this time, or to the end of this date.")
+    confidence: float | None = _filter("Ignore mentions with a lower confidence.")
 
     def __init__(self, **given: Any) -> None:
         for name, value in given.items():

@@ -1,0 +1,201 @@
+"""The queries, as the methods that `Index` offers."""
+
+from collections.abc import Iterator, Sequence
+from threading import Event as Signal
+from typing import TYPE_CHECKING, Any
+
+from streamgeo.document import Document
+from streamgeo.errors import InputError
+from streamgeo.query import counts, follow, graph, related, results, search, trending
+from streamgeo.query.catalog import Catalog
+from streamgeo.query.condition import located
+from streamgeo.query.filters import MAX_LENGTH, Filters, choice, number, whole
+from streamgeo.query.related import Weights
+from streamgeo.query.results import MAX_K, MAX_RELATED, MODES
+from streamgeo.query.view import View
+
+MAX_SUGGESTIONS = 50
+MAX_BUCKETS = 1000
+_PAUSE = 0.05  # seconds between the polls of an idle standing query
+
+
+class Queries:
+    """Each query takes `filters`, or the fields of `Filters` as keywords, or both."""
+
+    catalog: Catalog
+
+    if TYPE_CHECKING:
+
+        def enrich(self, documents: Any) -> list[Document]: ...
+
+    def search(
+        self,
+        places: str | Sequence[str] = (),
+        *,
+        k: int = 10,
+        order: str | None = None,
+        cursor: str | None = None,
+        filters: Filters | None = None,
+        **where: Any,
+    ) -> results.Results:
+        """Documents about all of the places (or `match="any"`), and about what lies in them.
+
+        `order` is "score" (tf-idf), "time" (newest first; the default without places) or "oldest".
+        """
+        chosen, k = _joined(filters, where), whole("k", k, 0, MAX_K)
+        chosen = chosen.but(places=Filters(places=places).places + chosen.places)
+        order = choice("order", order, search.ORDERS) if order else None
+        return self.catalog.read(lambda view: search.search(view, chosen, k, order, cursor))
+
+    def related(
+        self,
+        id: str | Document | None = None,
+        *,
+        text: str | None = None,
+        title: str | None = None,
+        by: str = "story",
+        k: int = 10,
+        weights: Weights = None,
+        collapse: bool = True,
+        filters: Filters | None = None,
+        **where: Any,
+    ) -> results.Related:
+        """The documents most related to a stored one, an enriched `Document`, or a new `text`.
+
+        `by` is story, place, section, lda, context or combined. `weights` replaces some of the
+        mode's own. `collapse` folds near-duplicates into one hit.
+        """
+        options = _options(by, weights, whole("k", k, 0, MAX_RELATED), collapse)
+        if (id is None) == (text is None):
+            raise InputError("Give either a document's id or a text to find related documents of.")
+        if id is None:
+            [id] = self.enrich([{"text": text, "title": title}])
+        subject = id if isinstance(id, Document) else str(id)
+        return self.catalog.select(
+            _joined(filters, where), lambda s: related.related(s, subject, options)
+        )
+
+    def graph(
+        self,
+        id: str,
+        *,
+        by: str = "story",
+        k: int = 8,
+        depth: int = 1,
+        weights: Weights = None,
+        filters: Filters | None = None,
+        **where: Any,
+    ) -> results.Graph:
+        """A document, its `k` most related ones, and theirs in turn, up to `depth` steps away."""
+        options = _options(by, weights, whole("k", k, 1, graph.MAX_K), True)
+        depth = whole("depth", depth, 1, graph.MAX_DEPTH)
+        return self.catalog.select(
+            _joined(filters, where), lambda s: graph.graph(s, str(id), options, depth)
+        )
+
+    def counts(
+        self,
+        by: str,
+        *,
+        k: int | None = None,
+        cell_degrees: float = 1.0,
+        filters: Filters | None = None,
+        **where: Any,
+    ) -> results.Counts:
+        """How many matching documents there are by "place", "cell", "section" or "day"."""
+        by, degrees = choice("grouping", by, counts.GROUPS), _degrees(cell_degrees)
+        most = None if k is None else whole("k", k, 1, MAX_K)
+        return self.catalog.select(
+            _joined(filters, where), lambda s: counts.counts(s, by, most, degrees)
+        )
+
+    def clusters(
+        self, *, cell_degrees: float, k: int = 500, filters: Filters | None = None, **where: Any
+    ) -> results.Clusters:
+        """The matching documents' points on a map, one cluster for each of the busiest cells."""
+        degrees, k = _degrees(cell_degrees), whole("k", k, 1, MAX_K)
+        return self.catalog.select(
+            _joined(filters, where), lambda s: counts.clusters(s, degrees, k)
+        )
+
+    def timeline(
+        self, *, buckets: int = 60, filters: Filters | None = None, **where: Any
+    ) -> results.Timeline:
+        """How many matching documents there are over time, in at most `buckets` periods."""
+        buckets = whole("buckets", buckets, 2, MAX_BUCKETS)
+        return self.catalog.select(_joined(filters, where), lambda s: counts.timeline(s, buckets))
+
+    def suggest(self, prefix: str, *, k: int = 8) -> list[results.Suggestion]:
+        """Places whose name starts with `prefix`, those with the most documents first."""
+        k = whole("k", k, 1, MAX_SUGGESTIONS)
+
+        def ranked(view: View) -> list[results.Suggestion]:
+            places = view.gazetteer.suggest(prefix[:MAX_LENGTH], MAX_SUGGESTIONS)
+            documents = view.documents_in([place.place_id for place in places]).tolist()
+            found = [
+                results.Suggestion(*located(p), n) for p, n in zip(places, documents, strict=True)
+            ]
+            return sorted(found, key=lambda suggestion: -suggestion.documents)[:k]
+
+        return self.catalog.read(ranked)
+
+    def trending(
+        self,
+        *,
+        hours: float | None = None,
+        k: int = 10,
+        filters: Filters | None = None,
+        **where: Any,
+    ) -> results.Trending:
+        """Places far above their usual rate in the last `hours` before the newest document."""
+        period = None if hours is None else number("hours", hours, 0.01, 24 * 366)
+        chosen, k = _joined(filters, where), whole("k", k, 1, MAX_RELATED)
+        return self.catalog.read(lambda view: trending.trending(view, chosen, period, k))
+
+    def poll(
+        self,
+        filters: Filters | None = None,
+        *,
+        after: str | None = None,
+        k: int = 256,
+        **where: Any,
+    ) -> results.Events:
+        """Up to `k` matching documents stored after the event `after`, without waiting for any.
+
+        Pass the result's `last` as the next `after`. None starts from now, "0" from the beginning.
+        """
+        chosen, k = _joined(filters, where), whole("k", k, 1, MAX_K)
+        return self.catalog.read(lambda view: follow.poll(view, chosen, after, k))
+
+    def follow(
+        self,
+        filters: Filters | None = None,
+        *,
+        after: str | None = None,
+        stop: Signal | None = None,
+        **where: Any,
+    ) -> Iterator[results.Event]:
+        """Each matching document as it is stored, from this call on, until `stop` is set."""
+        chosen, stop = _joined(filters, where), stop or Signal()
+
+        def events(batch: results.Events) -> Iterator[results.Event]:
+            while True:
+                yield from batch.events
+                if stop.wait(0 if batch.events else _PAUSE):
+                    return
+                batch = self.poll(chosen, after=batch.last)
+
+        return events(self.poll(chosen, after=after))
+
+
+def _joined(filters: Filters | None, where: dict[str, Any]) -> Filters:
+    return Filters(**where) if filters is None else filters.but(**where)
+
+
+def _options(by: str, weights: Weights, k: int, collapse: bool) -> related.Options:
+    by = choice("mode", by, MODES)
+    return related.Options(by, related.weights_of(by, weights), k, collapse)
+
+
+def _degrees(value: float) -> float:
+    return number("cell_degrees", value, 0.0001, 180)

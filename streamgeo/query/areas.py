@@ -1,0 +1,81 @@
+"""Circles and boxes on the globe, and which points of the index lie in them."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from math import cos, radians
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamgeo.places.sphere import EARTH_KM, distance_km
+from streamgeo.store.segments.columns import band
+
+KM_PER_DEGREE = radians(EARTH_KM)
+POINT_KM = 50.0  # a place no larger than this is always treated as a point
+
+
+def is_point(points: NDArray[Any], scale_km: float) -> NDArray[np.bool_]:
+    """Which places are small enough to stand at their centres, seen at this scale."""
+    return points["radius_km"] <= max(POINT_KM, scale_km)
+
+
+class Area(ABC):
+    """A large place counts only in an area at least as large: "United States" is not in Kansas."""
+
+    def bands(self) -> NDArray[np.uint8]:
+        """The keys under which the index keeps the points that may lie here."""
+        south, north = band(np.clip(self._latitudes(), -90, 90).astype(np.float32))
+        return np.arange(south, north + 1, dtype=np.uint8)
+
+    def holds(self, points: NDArray[Any]) -> NDArray[np.bool_]:
+        return self._covers(points["lat"], points["lon"]) & is_point(points, self._reach_km())
+
+    @abstractmethod
+    def _latitudes(self) -> tuple[float, float]: ...
+
+    @abstractmethod
+    def _reach_km(self) -> float: ...
+
+    @abstractmethod
+    def _covers(self, lat: NDArray[Any], lon: NDArray[Any]) -> NDArray[np.bool_]: ...
+
+
+@dataclass(frozen=True)
+class Circle(Area):
+    lat: float
+    lon: float
+    radius_km: float
+
+    def _latitudes(self) -> tuple[float, float]:
+        degrees = self.radius_km / KM_PER_DEGREE
+        return self.lat - degrees, self.lat + degrees
+
+    def _reach_km(self) -> float:
+        return self.radius_km
+
+    def _covers(self, lat: NDArray[Any], lon: NDArray[Any]) -> NDArray[np.bool_]:
+        slack = 0.005  # stored coordinates are right to a few metres
+        return distance_km(self.lat, self.lon, lat, lon) <= self.radius_km + slack
+
+
+@dataclass(frozen=True)
+class Box(Area):
+    """Runs east from `west`, across the antimeridian if `east` is the smaller."""
+
+    west: float
+    south: float
+    east: float
+    north: float
+
+    def _latitudes(self) -> tuple[float, float]:
+        return self.south, self.north
+
+    def _reach_km(self) -> float:
+        degrees = self.east - self.west + (360 if self.east < self.west else 0)
+        width = degrees * cos(radians((self.south + self.north) / 2))
+        return min(width, self.north - self.south) / 2 * KM_PER_DEGREE
+
+    def _covers(self, lat: NDArray[Any], lon: NDArray[Any]) -> NDArray[np.bool_]:
+        join = np.logical_or if self.east < self.west else np.logical_and
+        return join(lon >= self.west, lon <= self.east) & (lat >= self.south) & (lat <= self.north)

@@ -1,0 +1,105 @@
+"""A process's always current picture of the index."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from streamgeo.query.filters import Filters
+from streamgeo.query.hits import hits_at
+from streamgeo.query.ranking import Best
+from streamgeo.query.results import Hit, Taken
+from streamgeo.query.selection import Selection, width
+from streamgeo.query.tally import Tally
+from streamgeo.query.view import View
+from streamgeo.settings import Settings
+from streamgeo.store.segments import Reader, StaleError
+from streamgeo.store.store import Store
+from streamgeo.topics.features import Features
+
+if TYPE_CHECKING:
+    from streamgeo.topics.models import Models
+
+T = TypeVar("T")
+
+
+class Catalog:
+    """Fetches only what queries need, and keeps it. Safe to share between threads."""
+
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self._store, self._settings = store, settings
+        self._reader = Reader(store)
+        self._tallies = {index: Tally(index) for index in ("terms", "places")}
+
+    def read(self, query: Callable[[View], T]) -> T:
+        """Run `query` on everything committed so far, and again if a segment goes from under it."""
+        while True:
+            with suppress(StaleError):
+                return query(
+                    View(self._store, self._settings, self._reader.snapshot(), self._tallies)
+                )
+
+    def select(self, filters: Filters | None, query: Callable[[Selection], T]) -> T:
+        """Like `read`, on the documents that match."""
+        return self.read(lambda view: query(Selection(view, filters or Filters())))
+
+    def models(self) -> "Models":
+        return self._store.models.current()
+
+    def resolve(self, name: str) -> Taken:
+        """The place that a search for `name` would take."""
+        return self.read(lambda view: view.resolve(name))
+
+    def count(self, filters: Filters | None = None) -> int:
+        return self.select(filters, Selection.total)
+
+    def frequencies(self, terms: ArrayLike) -> NDArray[np.int32]:
+        """How many documents have each term. Stop words are not counted."""
+        return self.read(lambda view: view.counts("terms", np.asarray(terms, np.uint32)))
+
+    def sample(
+        self, filters: Filters | None = None, limit: int = 2000
+    ) -> tuple[list[str], Features]:
+        """The ids and features of up to `limit` matches, spread evenly over all of them."""
+
+        def spread(selection: Selection) -> list[str]:
+            addresses = selection.addresses()
+            count = min(limit, len(addresses))
+            return selection.view.ids(addresses[np.arange(count) * len(addresses) // max(count, 1)])
+
+        rows = self._store.documents.rows(self.select(filters, spread))
+        return rows.ids, rows.features
+
+    def vectors(self, kind: str, filters: Filters | None = None) -> NDArray[np.float32]:
+        """The vector of every match, under the current model of this kind."""
+
+        def collect(selection: Selection) -> NDArray[np.float32]:
+            model = selection.view.model(kind)
+            columns = width(selection.view, kind) * (2 if kind == "context" else 1)
+            return selection.values(lambda segment: segment.vectors(kind, model)).reshape(
+                -1, columns
+            )
+
+        return self.select(filters, collect).astype(np.float32, copy=False)
+
+    def best(
+        self,
+        kind: str,
+        score: Callable[[NDArray[np.float32]], NDArray[Any]],
+        k: int,
+        filters: Filters | None = None,
+    ) -> list[Hit]:
+        """The `k` matches whose vectors, one a row, get the highest `score`."""
+
+        def rank(selection: Selection) -> list[Hit]:
+            model, best = selection.view.model(kind), Best(k, 2)
+            for matches in selection:
+                scores = score(matches.segment.vectors(kind, model))
+                rows = matches.rows(scores >= best.floor)
+                best.offer(scores[rows], rows + matches.base)
+            scores, addresses = best.ranked()
+            return hits_at(selection.view, addresses, scores.tolist())
+
+        return self.select(filters, rank)

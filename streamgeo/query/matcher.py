@@ -1,0 +1,53 @@
+"""Search's filters, applied to enriched documents as they pass."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from streamgeo.document import Document
+from streamgeo.places.gazetteer import load_gazetteer
+from streamgeo.query.condition import Condition, all_of, taken
+from streamgeo.query.filters import Filters
+from streamgeo.query.ranking import strongest
+from streamgeo.settings import Settings
+from streamgeo.store.rows import Rows
+from streamgeo.store.segments.segment import FreshSegment
+from streamgeo.topics.features import Features
+
+
+class Matcher:
+    """Needs no store. A name means its most prominent place; `places` says which was taken."""
+
+    def __init__(self, filters: Filters, settings: Settings) -> None:
+        self._filters = filters
+        self._condition = Condition(filters, lambda q: taken(q, load_gazetteer(settings).find(q)))
+        self.places = self._condition.taken
+
+    def matches(self, document: Document) -> bool:
+        return bool(self.select([document]))
+
+    def select(self, documents: Sequence[Document]) -> list[Document]:
+        """The documents that match. A tombstone matches only when there is no filter."""
+        if not self._filters:
+            return list(documents)
+        found = [d for d in documents if not d.deleted and self._on_subject(d)]
+        if not found:
+            return []
+        ids, numbers = [d.id for d in found], np.arange(len(found))
+        rows = Rows(ids, numbers, Features.of(found), np.zeros((len(found), 0), np.int32), {})
+        mask = all_of(self._condition.masks(FreshSegment([rows])))
+        self._condition.postings.cache_clear()
+        return found if mask is None else [found[i] for i in np.flatnonzero(mask)]
+
+    def _on_subject(self, document: Document) -> bool:
+        section, topic = self._filters.section, self._filters.topic
+        if section is not None:
+            sections = document.sections or {}
+            best = _strongest(list(sections.values()))
+            if best < 0 or list(sections)[best].lower() != section:
+                return False
+        return topic is None or _strongest((document.context or {}).get("by_terms")) == topic
+
+
+def _strongest(weights: Sequence[float] | None) -> int:
+    return int(strongest(np.array([weights or [0.0]]))[0])

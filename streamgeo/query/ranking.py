@@ -1,0 +1,62 @@
+"""Picking the best few of many."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def strongest(vectors: NDArray[Any]) -> NDArray[np.int16]:
+    """The position of each row's largest value, or -1 if none is above zero."""
+    return np.where(vectors.max(axis=1) > 0, vectors.argmax(axis=1), -1).astype(np.int16)
+
+
+def top(k: int, *keys: NDArray[Any]) -> NDArray[np.intp]:
+    """The positions of the `k` largest, in no order. Later keys settle ties of earlier ones.
+
+    >>> sorted(top(2, np.array([5, 9, 5, 5]), np.array([0, 0, 7, 1])).tolist())
+    [1, 2]
+    """
+    first, *others = keys
+    if len(first) <= k or k == 0:
+        return np.arange(min(k, len(first)))
+    least = np.partition(first, -k)[-k]
+    above, tied = np.flatnonzero(first > least), np.flatnonzero(first == least)
+    room = k - len(above)
+    if others and len(tied) > room:
+        tied = tied[top(room, *[key[tied] for key in others])]
+    return np.concatenate([above, tied[:room]])
+
+
+class Best:
+    """The `k` largest of the items offered, compared key by key.
+
+    An item whose first key is under `floor` can no longer be among them.
+    """
+
+    def __init__(self, k: int, keys: int, floor: float = -np.inf) -> None:
+        self._k, self.floor = k, floor
+        self._kept: list[list[NDArray[Any]]] = [[] for _ in range(keys)]
+        self._count = 0
+
+    def offer(self, *keys: NDArray[Any]) -> None:
+        for kept, key in zip(self._kept, keys, strict=True):
+            kept.append(key)
+        self._count += len(keys[0])
+        if self._count > 2 * self._k:
+            self._thin()
+
+    def ranked(self) -> list[NDArray[Any]]:
+        """Each key of the best items, best first."""
+        keys = self._thin()
+        order = np.lexsort(keys[::-1])[::-1]
+        return [key[order] for key in keys]
+
+    def _thin(self) -> list[NDArray[Any]]:
+        keys = [np.concatenate(kept or [np.zeros(0, np.int64)]) for kept in self._kept]
+        chosen = top(self._k, *keys)
+        keys = [key[chosen] for key in keys]
+        self._kept, self._count = [[key] for key in keys], len(chosen)
+        if self._count == self._k > 0:
+            self.floor = keys[0].min()
+        return keys

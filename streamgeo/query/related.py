@@ -1,0 +1,211 @@
+"""Related documents: scan for candidates, score those exactly, and fold their near-duplicates."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamgeo.document import Document
+from streamgeo.errors import InputError, NotFoundError, unknown
+from streamgeo.query import duplicates
+from streamgeo.query.blend import PARTS, Blend
+from streamgeo.query.filters import number
+from streamgeo.query.hits import describe, load
+from streamgeo.query.pool import Floats, Pool
+from streamgeo.query.ranking import Best
+from streamgeo.query.results import MODES, Related, RelatedHit, SharedPlace
+from streamgeo.query.selection import Selection
+from streamgeo.query.story import NEIGHBOURS, Story
+from streamgeo.query.view import Addresses, View
+from streamgeo.store.segments import StaleError
+from streamgeo.topics.features import Features, name_key
+
+Weights = Mapping[str, float] | str | None
+
+SPARE = 70  # candidates beyond those wanted, which make up for the scan's errors
+MOST_CANDIDATES = 8000
+LISTED_DUPLICATES = 20
+_LEAST_SCORE = 1e-9
+
+
+@dataclass(frozen=True)
+class Options:
+    by: str
+    weights: dict[str, float]
+    k: int
+    collapse: bool
+
+
+class _Found(NamedTuple):
+    """A hit before it is loaded. `copies` are the addresses of its near-duplicates."""
+
+    id: str
+    values: dict[str, float]  # "score" and its parts
+    copies: Addresses
+    place_keys: set[int]
+
+
+def weights_of(by: str, given: Weights) -> dict[str, float]:
+    """A mode's weights, with the `given` ones in their place. Those of a sum add up to 1.
+
+    >>> weights_of("combined", "place=1, section=3")
+    {'place': 0.25, 'section': 0.75}
+    """
+    if isinstance(given, str):
+        pairs = [pair.partition("=") for pair in given.split(",") if pair.strip()]
+        named: Mapping[str, Any] = {name.strip(): value for name, _, value in pairs}
+    else:
+        named = given or {}
+    weights, allowed = dict(MODES[by]), PARTS if by == "combined" else MODES[by]
+    for name, value in named.items():
+        if name not in allowed:
+            raise InputError(unknown(f"weight of {by}", name, allowed))
+        weights[name] = number(f"The weight of {name}", value, 0, 1 if by == "story" else 1e6)
+    if by == "story":
+        return weights
+    if not (total := sum(weights.values())):
+        raise InputError("Every weight is 0. Give at least one a positive value.")
+    return {name: weight / total for name, weight in weights.items()}
+
+
+def related(selection: Selection, subject: str | Document, options: Options) -> Related:
+    """The matches most related to a stored document, or to an enriched one."""
+    view = selection.view
+    query, address = _query(view, subject)
+    scorer: Story | Blend
+    if options.by == "story":
+        scorer = Story(query, options.weights)
+    else:
+        scorer = Blend(query, lambda kind: _vector(query, address, kind), options.weights)
+    found = _rank(selection, query, address, scorer, options) if options.k else []
+    documents = load(view, [hit.id for hit in found])
+    hits = [_hit(view, hit, *documents[hit.id]) for hit in found if hit.id in documents]
+    id_ = subject if isinstance(subject, str) else None
+    return Related(id_, options.by, options.weights, hits, selection.condition.taken)
+
+
+def _query(view: View, subject: str | Document) -> tuple[Pool, int | None]:
+    """The subject alone in a pool, and its address if it is stored."""
+    nobody = np.zeros(0, np.int64)
+    if isinstance(subject, Document):
+        return Pool(view, Features.of([subject]), nobody), None
+    rows = view.store.documents.rows([subject])
+    if not len(rows):
+        raise NotFoundError(f"Document {subject!r} not found. `streamgeo search` lists ids.")
+    if (address := view.address(int(rows.numbers[0]))) is None:
+        raise StaleError(subject)  # it was written after the view was taken
+    return Pool(view, rows.features, nobody), address
+
+
+def _vector(query: Pool, address: int | None, kind: str) -> Floats:
+    if address is None:
+        return query.view.model(kind).project(query.features)[0]
+    return query.view.vectors(kind, np.array([address]))[0]
+
+
+def _rank(
+    selection: Selection, query: Pool, address: int | None, scorer: Story | Blend, options: Options
+) -> list[_Found]:
+    wanted = max(options.k, NEIGHBOURS) if options.by == "story" else options.k
+    size = max(wanted, NEIGHBOURS) + SPARE
+    while True:
+        twins, more = _candidates(selection, scorer, address, size, options.collapse)
+        ids, pool = _pool(query, np.array(list(twins), np.int64))
+        if not ids:
+            return []
+        scores, parts = scorer.score(pool)
+        ranked = np.lexsort((pool.addresses, scores.round(12)))[::-1]
+        ranked = ranked[scores[ranked] > _LEAST_SCORE]
+        groups = (
+            duplicates.group(pool, ranked, wanted)
+            if options.collapse
+            else list(ranked[:wanted, None])
+        )
+        if len(groups) == wanted or not more or size >= MOST_CANDIDATES:
+            break
+        size = min(4 * size, MOST_CANDIDATES)  # near-duplicates took the room
+    if not groups:
+        return []
+
+    firsts = np.array([members[0] for members in groups])
+    values = {name: part[firsts] for name, part in parts.items()}
+    values |= scorer.settle(pool, firsts, scores[firsts])
+    found = []
+    for i in np.argsort(-values["score"].round(12), kind="stable")[: options.k].tolist():
+        copies = [a for member in pool.addresses[groups[i]].tolist() for a in twins[member]]
+        own = {name: float(column[i]) for name, column in values.items()}
+        found.append(
+            _Found(
+                ids[firsts[i]], own, np.array(copies[1:], np.int64), _shared(pool, firsts[i] + 1)
+            )
+        )
+    return found
+
+
+def _candidates(
+    selection: Selection, scorer: Story | Blend, own: int | None, size: int, collapse: bool
+) -> tuple[dict[int, list[int]], bool]:
+    """The addresses of the scan's `size` best, and whether it left any out.
+
+    With `collapse`, documents that have the very same terms take one place, under the first.
+    """
+    most = size + size // 2
+    while True:
+        best = Best(most, 2, _LEAST_SCORE)
+        for matches in selection:
+            rows, scores = scorer.scan(matches, best.floor)
+            best.offer(scores, rows + matches.base)
+        addresses = best.ranked()[1]
+        more = len(addresses) == most
+        addresses = addresses[addresses != own]
+        prints = addresses
+        if collapse:
+            prints = selection.view.gather(lambda segment: segment.column("print"), addresses)
+        twins: dict[int, list[int]] = {}
+        for address, print_ in zip(addresses.tolist(), prints.tolist(), strict=True):
+            twins.setdefault(print_, []).append(address)
+        if len(twins) >= size or not more:
+            kept = list(twins.values())[:size]
+            return {same[0]: same for same in kept}, more or len(twins) > size
+        most *= 16
+
+
+def _pool(query: Pool, addresses: Addresses) -> tuple[list[str], Pool]:
+    """The candidates that are still stored, with their ids."""
+    ids = query.view.ids(addresses)
+    rows = query.view.store.documents.rows(ids)
+    if len(rows) < len(ids):
+        stored = set(rows.ids)
+        addresses = addresses[[id_ in stored for id_ in ids]]
+    return rows.ids, Pool(
+        query.view, Features.concatenate([query.features, rows.features]), addresses
+    )
+
+
+def _shared(pool: Pool, row: int) -> set[int]:
+    def named(places: NDArray[Any]) -> set[int]:
+        return set(places["key"][places["named"] > 0].tolist())
+
+    return named(pool.features.places[0]) & named(pool.features.places[row])
+
+
+def _hit(view: View, found: _Found, document: Document, section: str | None) -> RelatedHit:
+    parts = dict(found.values)
+    hit = describe(document, section, parts.pop("score"))
+    named = Counter((m.place_id, m.name or "") for m in document.places if m.place_id)
+    shared = [
+        SharedPlace(place_id, name)
+        for (place_id, name), _ in named.most_common()
+        if name_key(place_id) in found.place_keys
+    ]
+    listed = view.ids(found.copies[:LISTED_DUPLICATES]) if len(found.copies) else []
+    return RelatedHit(
+        **vars(hit),
+        parts=parts,
+        shared_places=shared,
+        duplicates=len(found.copies),
+        duplicate_ids=listed,
+    )

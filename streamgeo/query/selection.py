@@ -1,0 +1,140 @@
+"""The stored documents that meet some filters."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamgeo.errors import NotFoundError, unknown
+from streamgeo.query.condition import Condition, Mask, all_of
+from streamgeo.query.filters import Filters
+from streamgeo.query.ranking import strongest
+from streamgeo.query.results import Taken
+from streamgeo.query.view import Addresses, View
+from streamgeo.store.segments import Segment
+from streamgeo.store.segments.columns import MAX_ROWS, POINT
+
+
+class Matches(NamedTuple):
+    """The matches in one segment. `base` is the address of its first row; no mask means all."""
+
+    segment: Segment
+    base: int
+    mask: Mask | None
+
+    def count(self) -> int:  # type: ignore[override]
+        return self.segment.rows if self.mask is None else int(np.count_nonzero(self.mask))
+
+    def rows(self, among: Mask | None = None) -> NDArray[np.intp]:
+        """The matching rows, or only those of them that `among` marks."""
+        mask = self.mask if among is None else all_of(iter([among]), self.mask)
+        return np.arange(self.segment.rows) if mask is None else mask.nonzero()[0]
+
+
+class Selection:
+    """Only documents whose number is above `after` and at most `through` are considered."""
+
+    def __init__(
+        self,
+        view: View,
+        filters: Filters,
+        *,
+        resolve: Callable[[str], Taken] | None = None,
+        after: int = 0,
+        through: int | None = None,
+    ) -> None:
+        self.view, self.condition = view, Condition(filters, resolve or view.resolve)
+        self._after, self._through = after, view.snapshot.number if through is None else through
+        self._subjects: dict[str, int] = {}
+        if filters.section is not None:
+            names = [name.lower() for name in view.models.sections.names]
+            if filters.section not in names:
+                raise NotFoundError(unknown("section", filters.section, names))
+            self._subjects["sections"] = names.index(filters.section)
+        if filters.topic is not None:
+            if filters.topic >= (k := width(view, "context")):
+                raise NotFoundError(f"No contextual topic {filters.topic}: there are 0 to {k - 1}.")
+            self._subjects["context"] = filters.topic
+
+    def __iter__(self) -> Iterator[Matches]:
+        return iter(self._matches)
+
+    @cached_property
+    def _matches(self) -> list[Matches]:
+        return list(self.each())
+
+    def each(self) -> Iterator[Matches]:
+        """Like iterating, but it works out a segment's matches only on getting there."""
+        snapshot, previous = self.view.snapshot, 0
+        for i, (segment, alive) in enumerate(zip(snapshot.segments, snapshot.alive, strict=True)):
+            if segment.last > self._after and previous < self._through:
+                masks = chain(self.condition.masks(segment), self._masks(segment, previous))
+                mask = all_of(masks, alive)
+                if mask is None or mask.any():
+                    yield Matches(segment, i * MAX_ROWS, mask)
+            previous = segment.last
+
+    def total(self) -> int:
+        return sum(matches.count() for matches in self)
+
+    def addresses(self) -> Addresses:
+        return np.concatenate([np.zeros(0, np.int64), *[m.rows() + m.base for m in self]])
+
+    def values(self, column: Callable[[Segment], NDArray[Any]]) -> NDArray[Any]:
+        """What a column of each segment has for the matches, in order of address."""
+        parts = [column(m.segment) if m.mask is None else column(m.segment)[m.mask] for m in self]
+        return np.concatenate(parts or [np.zeros(0, np.int64)])
+
+    def times(self) -> NDArray[np.int64]:
+        return self.values(lambda segment: segment.column("time"))
+
+    def points(self) -> tuple[NDArray[Any], Addresses]:
+        """The matches' places and own coordinates, and the document of each.
+
+        With a box or a radius, only the points inside it.
+        """
+        found, addresses, areas = (
+            [np.zeros(0, POINT)],
+            [np.zeros(0, np.int64)],
+            self.condition.areas,
+        )
+        for segment, base, mask in self:
+            if areas:
+                points = segment.postings("points", areas[0].bands())[1]
+            else:
+                points = segment.column("points.values")
+            points = self.condition.sure(points)
+            if mask is not None:
+                points = points.compress(mask.take(points["row"]))
+            for area in areas:
+                points = points.compress(area.holds(points))
+            found.append(points)
+            addresses.append(points["row"].astype(np.int64) + base)
+        return np.concatenate(found), np.concatenate(addresses)
+
+    def _masks(self, segment: Segment, previous: int) -> Iterator[Mask]:
+        if previous < self._after:
+            yield segment.column("number") > self._after
+        if segment.last > self._through:
+            yield segment.column("number") <= self._through
+        for kind, wanted in self._subjects.items():
+            yield subjects(self.view, segment, kind) == wanted
+
+
+def width(view: View, kind: str) -> int:
+    """How many sections or topics a model has."""
+    model: Any = view.model(kind)
+    return len(model.names) if kind == "sections" else int(model.k)
+
+
+def subjects(view: View, segment: Segment, kind: str) -> NDArray[np.int16]:
+    """Each row's strongest section, or its strongest contextual topic by terms."""
+    model = view.model(kind)
+
+    def find() -> NDArray[np.int16]:
+        return strongest(segment.vectors(kind, model)[:, : width(view, kind)])
+
+    return segment.derived(f"strongest {kind}", model.version, find)

@@ -1,0 +1,113 @@
+"""Relatedness as "the same story": terms, places and time together.
+
+Two documents are as similar as the cosine of their terms, less a share for differing places and
+a share for lying far apart in time. The query's nearest documents are then ranked by a short
+walk over their similarities to each other. The walk favours a document that is close to the
+query's closest, and holds back one that has closer neighbours of its own, as the report of a
+look-alike event has.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamgeo.query.pool import Floats, Pool, idf
+from streamgeo.query.selection import Matches
+from streamgeo.store.segments.columns import FULL_WEIGHT
+
+NEIGHBOURS = 30
+HALF_TIME = 7 * 86_400_000  # documents this far apart have a `time` part of one half
+UNDATED = 0.5  # the `time` part when only one of two documents has a date
+
+# Tuned on events_neus_train.
+_SHARPNESS = 8
+_CARRY = 0.5
+_STEPS = 4
+
+# The scan reads the query's most telling terms, until it has about this many postings.
+_POSTINGS, _POSTINGS_A_DOCUMENT, _MOST_TERMS = 100_000, 0.2, 200
+
+
+class Story:
+    def __init__(self, query: Pool, weights: Mapping[str, float]) -> None:
+        view, terms = query.view, query.terms
+        self._time, self._dated = query.features.facts[["time", "dated"]][0].tolist()
+        self._weights = {
+            "place": weights["place"] if len(query.places.keys) else 0.0,
+            "time": weights["time"] if self._dated else 0.0,
+        }
+        self._walk_weight = weights["neighbours"]
+        ids = terms.keys.take(terms.columns)
+        factors, frequencies = query.term_vectors * idf(view, ids), view.counts("terms", ids)
+        order = np.argsort(-factors / np.sqrt(frequencies + 1))[:_MOST_TERMS]
+        before = frequencies[order].cumsum() - frequencies[order]
+        chosen = order[before < _POSTINGS + _POSTINGS_A_DOCUMENT * view.snapshot.documents]
+        chosen = chosen[np.argsort(ids[chosen])]
+        self._ids, self._factors = ids[chosen], factors[chosen] / FULL_WEIGHT
+
+    def scan(self, matches: Matches, floor: float) -> tuple[NDArray[np.intp], Floats]:
+        segment = matches.segment
+        counts, postings = segment.postings("terms", self._ids)
+        weights = postings["weight"] * self._factors.repeat(counts)
+        scores = np.bincount(postings["row"], weights, segment.rows)
+        rows = matches.rows(scores >= floor)
+        scores = scores.take(rows)
+        if self._weights["time"] and len(rows):
+            times, dated = segment.column("time").take(rows), segment.column("dated").take(rows)
+            scores *= self._factor("time", _closeness(times - self._time, dated))
+        return rows, scores
+
+    def score(self, pool: Pool) -> tuple[Floats, dict[str, Floats]]:
+        """Each candidate's similarity to the query, and its parts."""
+        facts = pool.features.facts[1:]
+        parts = {"terms": pool.term_cosines()[1:], "place": pool.place_cosines()[1:]}
+        if self._dated:
+            parts["time"] = _closeness(facts["time"] - self._time, facts["dated"])
+        return self._similarity(parts), parts
+
+    def settle(self, pool: Pool, rows: NDArray[np.intp], scores: Floats) -> dict[str, Floats]:
+        """The final score of the best candidates, which are given in order of similarity."""
+        core = np.append(0, rows[:NEIGHBOURS] + 1)
+        facts = pool.features.facts[core]
+        parts = {
+            "terms": pool.terms.products(pool.term_vectors, core),
+            "place": pool.places.products(pool.place_vectors, core),
+            "time": _closeness(
+                facts["time"][:, None] - facts["time"], facts["dated"][:, None] & facts["dated"]
+            ),
+        }
+        reached = _walk(self._similarity(parts))
+        reached *= scores[0] / reached.max()
+        # Documents beyond the walk follow those in it, in their own order.
+        beyond = scores[NEIGHBOURS:] * (reached.min() / scores[:NEIGHBOURS][-1])
+        neighbours = np.append(reached, beyond)
+        final = scores + self._walk_weight * (neighbours - scores)
+        return {"score": final, "neighbours": neighbours}
+
+    def _similarity(self, parts: Mapping[str, Floats]) -> Floats:
+        similarity = parts["terms"]
+        for name, weight in self._weights.items():
+            if weight:
+                similarity = similarity * self._factor(name, parts[name])
+        return similarity
+
+    def _factor(self, name: str, part: Floats) -> Floats:
+        return 1 - self._weights[name] * (1 - part)
+
+
+def _closeness(gaps: NDArray[np.int64], dated: NDArray[np.bool_]) -> Floats:
+    """The time of arrival is no evidence: only published times are compared."""
+    return np.where(dated, HALF_TIME / (HALF_TIME + np.abs(gaps)), UNDATED)
+
+
+def _walk(similarities: Floats) -> Floats:
+    """How strongly a walk from document 0 reaches each other one, on the scale of a similarity."""
+    links = similarities**_SHARPNESS
+    scales = 1 / np.sqrt(links.sum(axis=1) + 1e-300)
+    links *= scales * scales[:, None]
+    here = reached = links[0]
+    for _ in range(_STEPS):
+        here = _CARRY * here @ links
+        reached = reached + here
+    return reached[1:] ** (1 / _SHARPNESS)

@@ -1,0 +1,83 @@
+"""Places that are named far more often now than they usually are."""
+
+from math import sqrt
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamgeo.document import from_millis, now_millis, to_millis
+from streamgeo.query.counts import named_places
+from streamgeo.query.filters import Filters
+from streamgeo.query.hits import mentions_at
+from streamgeo.query.results import Trend, Trending
+from streamgeo.query.selection import Selection
+from streamgeo.query.view import View
+
+HISTORY = 28  # the periods before the present one that say what is usual
+LEAST_DOCUMENTS = 3
+LEAST_SCORE = 2.5
+
+_HOUR = 3_600_000
+_FADING = 0.1
+
+
+def trending(view: View, filters: Filters, hours: float | None, k: int) -> Trending:
+    """Compare each place's share of the last period's documents with its share of earlier ones.
+
+    `since` and `until` limit the documents that are looked at, history included.
+    """
+    times = Selection(view, filters).times()
+    past = times[times <= now_millis()]  # one wrong date must not carry "now" into the future
+    if not len(past):
+        return Trending(None, None, [])
+    now = to_millis(filters.until) - 1 if filters.until else int(past.max())
+    # A young store gets shorter periods, so that there is some history to compare with.
+    span = int(hours * _HOUR) if hours else min(24 * _HOUR, max((now - int(past.min())) // 8, 1000))
+    first = max(now - (HISTORY + 1) * span + 1, int(past.min()))
+    selection = Selection(view, filters.but(since=from_millis(first), until=from_millis(now + 1)))
+    totals = np.bincount((now - selection.times()) // span, minlength=HISTORY + 1)
+
+    places = named_places(selection)
+    period = (now - view.gather(lambda segment: segment.column("time"), places.document)) // span
+    table = np.bincount(
+        places.place * len(totals) + period, minlength=len(places.keys) * len(totals)
+    )
+    table = table.reshape(-1, len(totals))
+    busy = np.flatnonzero(table[:, 0] >= LEAST_DOCUMENTS) if totals[1:].any() else []
+    scored = [(*_surprise(table[i], totals), i) for i in busy]
+    rising = sorted((row for row in scored if row[0] >= LEAST_SCORE), reverse=True)[:k]
+
+    chosen = np.array([i for _, _, i in rising], np.intp)
+    mentions = mentions_at(view, places.keys[chosen], places.holders[chosen])
+    found = [
+        Trend(
+            m.place_id or "",
+            m.name or "",
+            m.kind or "",
+            m.lat,
+            m.lon,
+            int(table[i, 0]),
+            usual,
+            score,
+        )
+        for m, (score, usual, i) in zip(mentions, rising, strict=True)
+        if m
+    ]
+    return Trending(from_millis(max(now + 1 - span, first)), from_millis(now + 1), found)
+
+
+def _surprise(counts: NDArray[np.intp], totals: NDArray[np.intp]) -> tuple[float, float]:
+    """How many deviations the first count lies above its expected value, and that value."""
+    from river import stats
+
+    share, seen = stats.Var(ddof=0), 0.0
+    for age in np.flatnonzero(totals[1:]).tolist():
+        # A period says more about the usual share the more documents it has, and the nearer it is.
+        weight = int(totals[age + 1]) * (1 - _FADING) ** age
+        share.update(int(counts[age + 1]) / int(totals[age + 1]), weight)
+        seen += int(totals[age + 1])
+    now = int(totals[0])
+    expected = share.mean.get() * now
+    # To the swings of the share come those of counting, now and in the history.
+    variance = max(share.get(), 0) * now**2 + expected + 1 + (now / seen) ** 2
+    return round((int(counts[0]) - expected) / sqrt(variance), 2), round(expected, 2)

@@ -1,0 +1,138 @@
+"""The index as one query sees it.
+
+A document's *address* is its segment's position in the snapshot times MAX_ROWS, plus its row.
+Addresses are in the order of arrival, and mean nothing outside their view.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamgeo.errors import NotReadyError
+from streamgeo.query.condition import taken
+from streamgeo.query.results import Taken
+from streamgeo.query.tally import Tally
+from streamgeo.settings import Settings
+from streamgeo.store.segments import Segment, Snapshot
+from streamgeo.store.segments.columns import MAX_ROWS
+from streamgeo.store.store import Store
+from streamgeo.topics.features import Model, name_key
+
+if TYPE_CHECKING:
+    from streamgeo.places.gazetteer import Gazetteer
+    from streamgeo.topics.models import Models
+
+Addresses = NDArray[np.int64]
+
+_NAMESAKES = 40
+_NOT_LEARNED = {
+    "lda": "There is no LDA model yet. One is learned once enough documents have been added.",
+    "context": "There are no contextual topics yet. Add documents with places, then run "
+    "`streamgeo refactorize`.",
+}
+
+
+class View:
+    def __init__(
+        self, store: Store, settings: Settings, snapshot: Snapshot, tallies: Mapping[str, Tally]
+    ) -> None:
+        self.store, self.snapshot = store, snapshot
+        self._settings, self._tallies = settings, tallies
+
+    @cached_property
+    def models(self) -> "Models":
+        return self.store.models.current()
+
+    @property
+    def gazetteer(self) -> "Gazetteer":
+        from streamgeo.places.gazetteer import load_gazetteer
+
+        return load_gazetteer(self._settings)
+
+    def model(self, kind: str) -> Model:
+        if (model := self.models.by_kind().get(kind)) is None:
+            raise NotReadyError(_NOT_LEARNED[kind])
+        return model
+
+    def counts(self, index: str, keys: NDArray[Any]) -> NDArray[np.int32]:
+        """The documents of each of the "terms", or the mentions of each of the "places"."""
+        return self._tallies[index].lookup(self.snapshot, keys)
+
+    def documents_in(self, place_ids: list[str]) -> NDArray[np.int64]:
+        """How many documents name each place, or something in it."""
+        keys = np.array([name_key(place_id) for place_id in place_ids], np.uint64)
+        total = np.zeros(len(keys), np.int64)
+        for segment, alive in zip(self.snapshot.segments, self.snapshot.alive, strict=True):
+            lengths = segment.lengths("places", keys)
+            if alive is not None and lengths.any():
+                remain = alive.take(segment.postings("places", keys)[1]["row"])
+                owners = np.repeat(np.arange(len(keys)), lengths)
+                lengths = np.bincount(owners[remain], minlength=len(keys))
+            total += lengths
+        return total
+
+    def find(self, name: str) -> Taken:
+        """The place that a name most likely means."""
+        return taken(name, self.gazetteer.find(name))
+
+    def resolve(self, name: str) -> Taken:
+        """Like `find`, but a bare name whose place has no documents goes to a namesake that has."""
+        place = self.gazetteer.find(name)
+        if "," in name or name == place.place_id or self.documents_in([place.place_id])[0]:
+            return taken(name, place)
+        similar = self.gazetteer.suggest(name, _NAMESAKES)
+        namesakes = [other for other in similar if other.name == place.name]
+        documents = self.documents_in([other.place_id for other in namesakes])
+        if not documents.any():
+            return taken(name, place)
+        note = f"No document names {place.label} (id {place.place_id})."
+        return taken(name, namesakes[documents.argmax()], note)
+
+    def address(self, number: int) -> int | None:
+        """Where a stored document is, unless it came after the snapshot or has been purged."""
+        for position, segment in enumerate(self.snapshot.segments):
+            if number <= segment.last:
+                row = int(segment.column("number").searchsorted(number))
+                return (
+                    position * MAX_ROWS + row if segment.column("number")[row] == number else None
+                )
+        return None
+
+    def ids(self, addresses: Addresses) -> list[str]:
+        ids = np.empty(len(addresses), object)
+        for segment, rows, chosen in self._by_segment(addresses):
+            ids[chosen] = segment.ids(rows)
+        return list(ids)
+
+    def gather(
+        self, column: Callable[[Segment], NDArray[Any]], addresses: Addresses
+    ) -> NDArray[Any]:
+        """What a column of each segment has for these documents."""
+        found = None
+        for segment, rows, chosen in self._by_segment(addresses):
+            values = column(segment)[rows]
+            if found is None:
+                found = np.empty((len(addresses), *values.shape[1:]), values.dtype)
+            found[chosen] = values
+        return np.zeros(0, np.int64) if found is None else found
+
+    def numbers(self, addresses: Addresses) -> NDArray[np.int64]:
+        return self.gather(lambda segment: segment.column("number"), addresses)
+
+    def vectors(self, kind: str, addresses: Addresses) -> NDArray[np.float32]:
+        model = self.model(kind)
+        return self.gather(lambda segment: segment.vectors(kind, model), addresses)
+
+    def _by_segment(
+        self, addresses: Addresses
+    ) -> Iterator[tuple[Segment, NDArray[np.int64], NDArray[np.intp]]]:
+        """Each segment with addresses: their rows, and their positions among `addresses`."""
+        segments, order = self.snapshot.segments, np.argsort(addresses, kind="stable")
+        homes, rows = np.divmod(addresses[order], MAX_ROWS)
+        bounds = homes.searchsorted(np.arange(len(segments) + 1)).tolist()
+        for segment, start, stop in zip(segments, bounds, bounds[1:], strict=False):
+            if start < stop:
+                yield segment, rows[start:stop], order[start:stop]

@@ -1,0 +1,159 @@
+"""What a segment holds, and how each column is made from documents.
+
+A segment's rows are documents, by increasing number. An inverted index is three columns: its
+sorted `keys`, the `offsets` of each key's postings, and their `values`.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamgeo.text.ragged import Ragged, offsets_of
+from streamgeo.text.terms import COMMON, NUMBER, STOP, TITLE
+from streamgeo.topics.features import Features
+
+Columns = dict[str, NDArray[Any]]
+
+MAX_ROWS = 1 << 16  # a posting names its row in two bytes
+FULL_WEIGHT = 0xFFFF
+
+# `weight` is the term's share of the document's length, which is reckoned without the idf.
+TERM_POSTING = np.dtype([("row", "u2"), ("weight", "u2")])
+PLACE_POSTING = np.dtype([("row", "u2"), ("named", "u2"), ("within", "u2"), ("confidence", "u2")])
+# A named place, or with `place` 0 the document's own coordinates. Its key is its latitude band.
+POINT = np.dtype(
+    [
+        ("row", "u2"),
+        ("confidence", "u2"),
+        ("lat", "f4"),
+        ("lon", "f4"),
+        ("radius_km", "f4"),
+        ("place", "u8"),
+    ]
+)
+
+INDEXES = {"terms": ("u4", TERM_POSTING), "places": ("u8", PLACE_POSTING), "points": ("u1", POINT)}
+# One value a row. `print` is the same for documents that have the same terms, as often.
+PER_ROW = {"number": "i8", "time": "i8", "dated": "?", "source": "u8", "print": "u8"}
+DTYPES: dict[str, np.dtype[Any]] = {
+    name: np.dtype(dtype)
+    for name, dtype in [
+        *PER_ROW.items(),
+        ("ids.offsets", "u4"),
+        ("ids.values", "u1"),
+        *[(f"{index}.keys", key) for index, (key, _) in INDEXES.items()],
+        *[(f"{index}.offsets", "u4") for index in INDEXES],
+        *[(f"{index}.values", value) for index, (_, value) in INDEXES.items()],
+        ("places.mentions", "u4"),  # of each key
+    ]
+}
+
+# Tuned for related stories on events_neus_train.
+_REPEAT, _TITLE_BOOST, _NUMBER_BOOST, _RARE_BOOST = 0.7, 1.4, 1.2, 1.1
+_RARE_IDF = 1.3  # the idf of a word that WordNet lacks, as a multiple of the others'
+_BY_COUNT = 1 + _REPEAT * np.log(np.arange(256, dtype=np.float32).clip(1))
+_FLAGS = np.arange(256)
+_BY_FLAGS = (
+    np.where(_FLAGS & TITLE, _TITLE_BOOST, 1)
+    * np.where(_FLAGS & NUMBER, _NUMBER_BOOST, 1)
+    * np.where(_FLAGS & COMMON, 1, _RARE_BOOST)
+).astype(np.float32)
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+
+
+def content(terms: Ragged) -> Ragged:
+    """The terms that are indexed: all but stop words."""
+    return terms.where(terms.values["flags"] & STOP == 0)
+
+
+def emphasis(terms: NDArray[Any]) -> NDArray[np.float32]:
+    """How much each term matters to its document, before its idf."""
+    return _BY_COUNT.take(terms["count"]) * _BY_FLAGS.take(terms["flags"])
+
+
+def band(lat: Any) -> NDArray[np.uint8]:
+    return np.asarray(np.floor(lat) + 90, np.uint8)
+
+
+def id_columns(ids: Sequence[str]) -> Columns:
+    packed = Ragged.from_bytes([id_.encode() for id_ in ids], np.uint8)
+    return {"ids.offsets": packed.offsets.astype(np.uint32), "ids.values": packed.values}
+
+
+def invert(index: str, keys: NDArray[Any], values: NDArray[Any]) -> Columns:
+    """Group postings by key, keeping their order within a key."""
+    if keys.itemsize == 4:
+        # Sorting key and position as one integer is several times faster than a stable argsort.
+        pairs = np.empty((len(keys), 2), np.uint32)
+        pairs[:, 0], pairs[:, 1] = np.arange(len(keys), dtype=np.uint32), keys
+        pairs.view("<u8").ravel().sort()
+        order, keys = pairs[:, 0], pairs[:, 1]
+    else:
+        order = np.argsort(keys, kind="stable")
+        keys = keys[order]
+    edges = np.ones(len(keys) + 1, np.bool_)
+    edges[1:-1] = keys[1:] != keys[:-1]
+    offsets, values = np.flatnonzero(edges), values.take(order)
+    columns = {"keys": keys[offsets[:-1]], "offsets": offsets.astype(np.uint32), "values": values}
+    if index == "places":
+        columns["mentions"] = np.diff(offsets_of(values["named"])[offsets]).astype(np.uint32)
+    return {f"{index}.{name}": column for name, column in columns.items()}
+
+
+def _postings(dtype: np.dtype[Any], rows: Ragged, *copied: str) -> NDArray[Any]:
+    postings = np.zeros(len(rows.values), dtype)
+    postings["row"] = rows.owners()
+    for name in copied:
+        postings[name] = rows.values[name]
+    return postings
+
+
+def _terms(features: Features) -> Columns:
+    terms = content(features.terms)
+    postings, weights = _postings(TERM_POSTING, terms), emphasis(terms.values)
+    scaled = np.where(terms.values["flags"] & COMMON, weights, weights * _RARE_IDF)
+    lengths = np.sqrt(np.bincount(postings["row"], scaled * scaled))
+    postings["weight"] = np.ceil(weights / lengths.take(postings["row"]) * (FULL_WEIGHT - 1))
+    return invert("terms", terms.values["id"], postings)
+
+
+def _places(features: Features) -> Columns:
+    postings = _postings(PLACE_POSTING, features.places, "named", "within", "confidence")
+    return invert("places", features.places.values["key"], postings)
+
+
+def _points(features: Features) -> Columns:
+    named = features.places.where(features.places.values["named"] > 0)
+    mentioned = _postings(POINT, named, "confidence", "lat", "lon", "radius_km")
+    mentioned["place"] = named.values["key"]
+    facts = Ragged(np.arange(len(features) + 1), features.facts)
+    own = _postings(POINT, facts.where(~np.isnan(features.facts["lat"])), "lat", "lon")
+    own["confidence"] = 1000
+    points = np.concatenate([mentioned, own])
+    return invert("points", band(points["lat"]), points)
+
+
+def _prints(features: Features) -> Columns:
+    terms = features.terms.values
+    mixed = (terms["id"].astype(np.uint64) << np.uint64(8) | terms["count"]) * _MIX
+    sums = np.zeros(len(terms) + 1, np.uint64)
+    np.cumsum((mixed ^ (mixed >> np.uint64(29))) * _MIX, out=sums[1:])
+    return {"print": np.diff(sums[features.terms.offsets])}
+
+
+def _facts(features: Features) -> Columns:
+    return {name: features.facts[name].copy() for name in ("time", "dated", "source")}
+
+
+# What makes the columns whose names start with each word.
+BUILDERS: dict[str, Callable[[Features], Columns]] = {
+    "terms": _terms,
+    "places": _places,
+    "points": _points,
+    "print": _prints,
+    "time": _facts,
+    "dated": _facts,
+    "source": _facts,
+}

@@ -1,0 +1,46 @@
+"""Several segments into one, without their removed rows."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamgeo.store.segments.columns import INDEXES, PER_ROW, Columns, id_columns, invert
+from streamgeo.store.segments.segment import Segment
+
+Kept = Sequence[tuple[Segment, NDArray[np.int64]]]  # each segment, and the rows to keep of it
+
+
+def merge_columns(kept: Kept) -> Columns:
+    """Every column but the vectors."""
+    columns = {
+        name: np.concatenate([segment.column(name)[rows] for segment, rows in kept])
+        for name in PER_ROW
+    }
+    columns |= id_columns([id_ for segment, rows in kept for id_ in segment.ids(rows)])
+    for index in INDEXES:
+        keys, values = map(np.concatenate, zip(*_renumbered(index, kept), strict=True))
+        columns |= invert(index, keys, values)
+    return columns
+
+
+def _renumbered(index: str, kept: Kept) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
+    """Each segment's remaining postings, with their keys, under their rows in the merged one."""
+    first = 0
+    for segment, rows in kept:
+        keys = np.repeat(
+            segment.column(f"{index}.keys"), np.diff(segment.column(f"{index}.offsets"))
+        )
+        values = segment.column(f"{index}.values")
+        if len(rows) == segment.rows:
+            values = values.copy()
+            values["row"] += first
+        else:
+            moved = np.full(segment.rows, -1, np.int32)
+            moved[rows] = np.arange(first, first + len(rows))
+            remain = moved[values["row"]] >= 0
+            keys, values = keys[remain], values.compress(remain)
+            values["row"] = moved[values["row"]]
+        yield keys, values
+        first += len(rows)

@@ -1,0 +1,103 @@
+"""A query process's part: the stored segments and the log's tail, kept current."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from threading import Lock
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamgeo.store.log import TrimmedError
+from streamgeo.store.segments.manifest import Entry, Manifest, next_merge
+from streamgeo.store.segments.removal import Removal
+from streamgeo.store.segments.segment import FreshSegment, Segment, StaleError, StoredSegment
+from streamgeo.store.store import Store
+
+_ENTRIES_A_READ = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """The index at one moment. `alive` marks each segment's remaining rows; None means all."""
+
+    segments: Sequence[Segment] = ()
+    alive: Sequence[NDArray[np.bool_] | None] = ()
+    removals: Sequence[Removal] = ()
+    number: int = 0  # the last one given out
+    documents: int = 0
+
+
+class Reader:
+    """Keeps what it has fetched for as long as it is valid. Safe to share between threads."""
+
+    def __init__(self, store: Store) -> None:
+        self._store, self._lock = store, Lock()
+        self._listed: bytes | None = None
+        self._sealed = 0  # the log position that the stored segments reach
+        self._stored: dict[str, tuple[StoredSegment, list[Removal]]] = {}
+        self._position = self._number = 0
+        self._fresh: list[FreshSegment] = []
+        self._fresh_removals: list[Removal] = []
+        self._snapshot: Snapshot | None = None
+
+    def snapshot(self) -> Snapshot:
+        """Everything committed before this call. One round trip, if nothing is new."""
+        with self._lock:
+            while True:
+                with suppress(TrimmedError, StaleError):  # the leader went on: look again
+                    self._catch_up()
+                    self._snapshot = self._snapshot or self._assemble()
+                    return self._snapshot
+
+    def _catch_up(self) -> None:
+        transaction, keys = self._store.redis.pipeline(), self._store.keys
+        transaction.get(keys("segments"))
+        transaction.hget(keys("state"), "position")
+        listed, end = transaction.execute()
+        end = int(end or 0)
+        if listed != self._listed or end < self._position:
+            self._adopt(Manifest.from_json(listed), emptied=end < self._position)
+            self._listed = listed
+        while self._position < end and (
+            changes := self._store.log.read(self._position, _ENTRIES_A_READ)
+        ):
+            self._position, self._snapshot = changes.position, None
+            if len(changes.removed):
+                self._fresh_removals.append(Removal.of(changes.removed))
+            if len(changes.added):
+                self._append(FreshSegment([changes.added]))
+
+    def _adopt(self, manifest: Manifest, emptied: bool) -> None:
+        self._snapshot = None
+        self._stored = {entry.name: self._updated(entry) for entry in manifest.entries}
+        if emptied or manifest.position != self._sealed:
+            self._sealed = self._position = manifest.position
+            self._number, self._fresh, self._fresh_removals = manifest.number, [], []
+
+    def _updated(self, entry: Entry) -> tuple[StoredSegment, list[Removal]]:
+        if entry.name in self._stored:
+            segment, removals = self._stored[entry.name]
+            known, segment.entry = segment.entry.removed, entry
+        else:
+            segment, removals, known = StoredSegment(self._store, entry), [], None
+        if entry.removed["number"] and entry.removed != known:
+            removals.append(Removal.stored(segment, known))
+        return segment, removals
+
+    def _append(self, segment: FreshSegment) -> None:
+        self._number, fresh = segment.last, self._fresh
+        fresh.append(segment)
+        while run := next_merge([s.rows for s in fresh], [0] * len(fresh)):
+            fresh[run] = [FreshSegment([batch for s in fresh[run] for batch in s.batches])]
+
+    def _assemble(self) -> Snapshot:
+        segments = [*[segment for segment, _ in self._stored.values()], *self._fresh]
+        removals = [removal for _, own in self._stored.values() for removal in own]
+        removals += self._fresh_removals
+        numbers = [removal.column("number") for removal in removals]
+        removed = np.sort(np.concatenate([np.zeros(0, np.int64), *numbers]))
+        shares = np.split(removed, removed.searchsorted([s.last for s in segments], "right"))
+        alive = [segment.alive(share) for segment, share in zip(segments, shares, strict=False)]
+        documents = sum(segment.rows for segment in segments) - len(removed)
+        return Snapshot(segments, alive, removals, self._number, documents)

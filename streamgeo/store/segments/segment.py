@@ -1,0 +1,188 @@
+"""One segment, in memory or in Redis. Either makes or fetches a column when it is first needed."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamgeo.store.rows import Rows
+from streamgeo.store.segments.columns import BUILDERS, DTYPES, Columns, id_columns
+from streamgeo.store.segments.manifest import Entry
+from streamgeo.store.store import Store
+from streamgeo.topics.features import Features, Model
+
+T = TypeVar("T")
+Spans = Iterable[tuple[int, int]]  # of bytes
+
+_READS_BY_RANGE = 3  # a process that comes back to a column more often fetches all of it
+_CHUNK = 2048
+
+
+class StaleError(Exception):
+    """A segment was merged away while it was being read: start again from a new snapshot."""
+
+
+def vector_column(kind: str, model: Model) -> str:
+    return f"{kind}.{model.version}"
+
+
+class Segment(ABC):
+    """Safe to share between threads: at worst, two of them fetch the same column."""
+
+    def __init__(self, rows: int, last: int) -> None:
+        self.rows, self.last = rows, last
+        self._columns: Columns = {}
+        self._derived: dict[str, tuple[object, Any]] = {}
+
+    def column(self, name: str) -> NDArray[Any]:
+        if (column := self._columns.get(name)) is None:
+            self._columns.update(self._load(name))
+            return self._columns[name]
+        return column
+
+    def derived(self, name: str, stamp: object, make: Callable[[], T]) -> T:
+        """What `make` gives, kept under `name` for as long as `stamp` stays the same."""
+        kept = self._derived.get(name)
+        if kept is None or kept[0] != stamp:
+            kept = self._derived[name] = stamp, make()
+        return kept[1]
+
+    def vectors(self, kind: str, model: Model) -> NDArray[np.float32]:
+        """One row a document, laid out by column, which products with a vector read fastest."""
+        return self.derived(
+            kind, model.version, lambda: np.asfortranarray(self._vectors(kind, model))
+        )
+
+    def postings(self, index: str, keys: NDArray[Any]) -> tuple[NDArray[np.int64], NDArray[Any]]:
+        """How many postings each key has, and all of them, one key after another."""
+        starts, stops = self._bounds(index, keys)
+        dtype = DTYPES[name := f"{index}.values"]
+        size, lengths = dtype.itemsize, stops - starts
+        spans = zip(starts.tolist(), stops.tolist(), strict=True)
+        pieces = self._read(name, [(a * size, b * size) for a, b in spans if a < b])
+        return lengths, np.frombuffer(b"".join(pieces), dtype)
+
+    def lengths(self, index: str, keys: NDArray[Any]) -> NDArray[np.int64]:
+        starts, stops = self._bounds(index, keys)
+        return stops - starts
+
+    def ids(self, rows: NDArray[Any]) -> list[str]:
+        offsets = self.column("ids.offsets")
+        spans = list(zip(offsets[rows].tolist(), offsets[1:][rows].tolist(), strict=True))
+        return [str(piece, "utf-8") for piece in self._read("ids.values", spans)]
+
+    def counts(self, index: str) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The documents of each term or the mentions of each place, removed rows included."""
+        if index == "places":
+            return self.column("places.keys"), self.column("places.mentions")
+        return self.column("terms.keys"), np.diff(self.column("terms.offsets"))
+
+    def alive(self, removed: NDArray[np.int64]) -> NDArray[np.bool_] | None:
+        """Which rows remain, given all of this segment's removed numbers; None if all do."""
+
+        def mark() -> NDArray[np.bool_]:
+            alive = np.ones(self.rows, np.bool_)
+            alive[self.column("number").searchsorted(removed)] = False
+            return alive
+
+        return self.derived("alive", len(removed), mark) if len(removed) else None
+
+    def _bounds(self, index: str, keys: NDArray[Any]) -> tuple[NDArray[np.int64], NDArray[Any]]:
+        known, offsets = self.column(f"{index}.keys"), self.column(f"{index}.offsets")
+        starts = offsets.take(known.searchsorted(keys)).astype(np.int64)
+        return starts, offsets.take(known.searchsorted(keys, "right"))
+
+    def _read(self, name: str, spans: list[tuple[int, int]]) -> Sequence[Any]:
+        data = self.derived(name, None, lambda: self.column(name).view(np.uint8).data)
+        return [data[start:stop] for start, stop in spans]
+
+    @abstractmethod
+    def _load(self, name: str) -> Columns:
+        """The named column, and any others that come with it."""
+
+    @abstractmethod
+    def _vectors(self, kind: str, model: Model) -> NDArray[np.float32]: ...
+
+
+class FreshSegment(Segment):
+    """Rows from the log, which no stored segment has yet."""
+
+    def __init__(self, batches: Sequence[Rows]) -> None:
+        super().__init__(sum(map(len, batches)), int(batches[-1].numbers[-1]))
+        self.batches = batches
+
+    @cached_property
+    def features(self) -> Features:
+        return Features.concatenate([batch.features for batch in self.batches])
+
+    def _load(self, name: str) -> Columns:
+        group = name.partition(".")[0]
+        if group == "number":
+            return {name: np.concatenate([batch.numbers for batch in self.batches])}
+        if group == "ids":
+            return id_columns([id_ for batch in self.batches for id_ in batch.ids])
+        return BUILDERS[group](self.features)
+
+    def _vectors(self, kind: str, model: Model) -> NDArray[np.float32]:
+        return np.concatenate([batch.vectors(kind, model) for batch in self.batches])
+
+
+class StoredSegment(Segment):
+    def __init__(self, store: Store, entry: Entry) -> None:
+        super().__init__(entry.rows, entry.last)
+        self.entry, self._store = entry, store
+        self._reads: Counter[str] = Counter()
+
+    def key(self, column: str) -> str:
+        return self._store.keys("segment", self.entry.name, column)
+
+    def fetch(self, name: str, spans: Spans) -> list[bytes]:
+        """Parts of a column, none of them empty, straight from Redis."""
+        pipeline, key = self._store.redis.pipeline(transaction=False), self.key(name)
+        for start, stop in spans:
+            pipeline.getrange(key, start, stop - 1)
+        pieces: list[bytes] = pipeline.execute()
+        if not all(pieces):
+            raise StaleError(key)
+        return pieces
+
+    def project(self, kind: str, model: Model) -> NDArray[np.float32]:
+        """The vectors, from the documents' own rows. Those of removed rows are zero."""
+        numbers, vectors = self.column("number"), None
+        for start in range(0, self.rows, _CHUNK):
+            ids = self.ids(np.arange(start, min(start + _CHUNK, self.rows)))
+            rows = self._store.documents.rows(ids)
+            rows = rows.take(np.flatnonzero(rows.numbers <= self.last))  # not edited since
+            chunk = rows.vectors(kind, model)
+            if vectors is None:
+                vectors = np.zeros((self.rows, chunk.shape[1]), np.float32, order="F")
+            vectors[numbers.searchsorted(rows.numbers)] = chunk
+        assert vectors is not None  # no segment is empty
+        return vectors
+
+    def _get(self, name: str, dtype: Any) -> NDArray[Any]:
+        if (data := self._store.redis.get(self.key(name))) is None:
+            raise StaleError(self.key(name))
+        return np.frombuffer(data, dtype)
+
+    def _load(self, name: str) -> Columns:
+        return {name: self._get(name, DTYPES[name])}
+
+    def _vectors(self, kind: str, model: Model) -> NDArray[np.float32]:
+        if (name := vector_column(kind, model)) in self.entry.vectors:
+            return self._get(name, np.float32).reshape(-1, self.rows).T
+        return self.project(kind, model)
+
+    def _read(self, name: str, spans: list[tuple[int, int]]) -> Sequence[Any]:
+        if (
+            name not in self._columns
+            and len(spans) < _CHUNK
+            and self._reads[name] < _READS_BY_RANGE
+        ):
+            self._reads[name] += 1
+            return self.fetch(name, spans)
+        return super()._read(name, spans)
