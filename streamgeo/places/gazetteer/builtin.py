@@ -1,0 +1,33 @@
+"""The gazetteer that ships with the package. It is indexed on first use, into the user's cache."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_cache_path
+from xxhash import xxh3_64
+
+from streamgeo.errors import SettingsError
+from streamgeo.places.gazetteer.folder import MANIFEST, staging, write
+from streamgeo.places.gazetteer.schema import FORMAT
+from streamgeo.places.gazetteer.tables import Tables
+from streamgeo.text.assets import DATA
+
+SHIPPED = DATA / "gazetteer.npz.zst"
+
+
+def builtin_folder() -> Path:
+    digest = xxh3_64(SHIPPED.read_bytes())
+    digest.update((DATA / "characters.npz").read_bytes())  # the keys depend on it
+    folder = user_cache_path("streamgeo") / f"gazetteer-{FORMAT}-{digest.hexdigest()}"
+    try:
+        if not (folder / MANIFEST).exists():
+            with staging(folder) as staged:
+                write(staged, Tables.load(SHIPPED))
+                staged.rename(folder)
+    except OSError as error:
+        if not os.path.exists(folder / MANIFEST):  # noqa: PTH110 (else another process won)
+            raise SettingsError(
+                f"Cannot unpack the gazetteer into {folder}: {error.strerror}. Remove that "
+                "folder, or set XDG_CACHE_HOME to a writable one with 200 MB free."
+            ) from None
+    return folder

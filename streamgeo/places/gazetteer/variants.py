@@ -1,0 +1,130 @@
+"""The other ways that people write a place's name."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from streamgeo.places.gazetteer import schema
+from streamgeo.places.gazetteer.schema import ALIAS, ALTERNATE, JOINED, LONG, SHORT
+
+Name = tuple[str, int]  # the text, and how it belongs to its place
+
+_JOINED_POPULATION = 50_000  # smaller places are seldom hashtags
+
+_RESPELLINGS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"\bSaint(?=[ -])", "St"), (r"\bSt\.?(?=[ -])", "Saint"),
+        (r"\bSainte(?=[ -])", "Ste"), (r"\bSte\.?(?=[ -])", "Sainte"),
+        (r"\bMount(?= )", "Mt"), (r"\bMt\.?(?= )", "Mount"),
+        (r"\bFort(?= )", "Ft"), (r"\bFt\.?(?= )", "Fort"),
+        (r"^([NS])o[ur]th(?= )", r"\1"), (r"^([EW])[ae]st(?= )", r"\1"),
+        (r" County$", " Co"), (r"^County ", "Co "), (r" Township$", " Twp"),
+        (r" and ", " & "), (r" & ", " and "), (r"['’]s\b", "s"), (r",", ""),
+    )
+]  # fmt: skip
+_RESPELLABLE = re.compile(
+    r"Saint|Ste?\b|Mount |Mt\b|Fort |Ft\b|^(?:North|South|East|West) |County|Township| and |[&'’,]"
+)
+_BRACKETS = re.compile(r" *\(.*\)")
+_ARTICLE = re.compile(r"^(?:[Tt]he |A(?:[lrsnzdt]|sh|[ḑşţḩ]|z̧)[ -])")
+
+_AREA = re.compile(
+    r"^(?:(?:Province|State|City|Borough|County|Region|District|Municipality|Republic|Canton"
+    r"|Provincia|Departamento|Département|Región|Estado|Distrito|Municipio|Partido|Wilaya)"
+    r" (?:of|del?|di|du|do)|County|Kabupaten|Kota|Provinsi|Landkreis|Kreis|Changwat|Gemeente) "
+    r"|[ -](?:County|Parish|(?:City and )?Borough|Census Area|(?:Charter )?Township|District"
+    r"|Province|(?:Autonomous )?Region|State|Governorate|Prefecture|Oblast|Kra[iy]|Department"
+    r"|Municipality|Division|Territory|Agency|Regency|Kommune?|Shi|Sheng|Xian|[Kk]en|gun|si)$"
+)
+_GENERIC = {
+    schema.ADMIN1: _AREA,
+    schema.ADMIN2: _AREA,
+    schema.ADMIN3: _AREA,
+    schema.CITY: re.compile(r"[ -](?:upon|on|am|an der|im|sur)[ -].*|^City of "),
+    schema.ISLAND: re.compile(r" (?:Islands?|Atoll|Archipelago)$"),
+    schema.MOUNTAIN: re.compile(r"^Mount | (?:Mountains|Range|Volcano)$"),
+    schema.TERRAIN: re.compile(r" (?:Desert|Peninsula)$"),
+    schema.SEA: re.compile(r" (?:Ocean|Sea)$"),
+    schema.LAKE: re.compile(r"^Lake "),
+    schema.RIVER: re.compile(r"^River | River$"),
+    schema.PARK: re.compile(r" National (?:Park|Forest)$"),
+}
+# What is left of "Northern Province" or "Red Sea" does not name it.
+_VAGUE = re.compile(
+    r"(?i)(?:(?:north|south|east|west)(?:ern)?[ -]?)+|central|upper|lower|middle|capital|federal"
+    r"|coast(?:al)?|red|black|white|yellow|green|blue|dead|great|grand|long|big|free|.{0,2}"
+)
+
+
+def bare(name: str, kind: int) -> str:
+    """A name without its generic word.
+
+    >>> bare("Rapides Parish", schema.ADMIN2), bare("Northern Province", schema.ADMIN1)
+    ('Rapides', 'Northern Province')
+    """
+    rest = _GENERIC[kind].sub("", name) if kind in _GENERIC else name
+    return name if rest != name and _VAGUE.fullmatch(rest) else rest
+
+
+def respellings(name: str) -> list[str]:
+    """The name, then its forms with abbreviations made or undone.
+
+    >>> respellings("St. John's")
+    ["St. John's", "Saint John's", 'St. Johns', 'Saint Johns']
+    """
+    forms = [name]
+    if _RESPELLABLE.search(name):
+        for pattern, replacement in _RESPELLINGS:
+            if pattern.search(name):
+                forms += [pattern.sub(replacement, form) for form in forms]
+    return forms
+
+
+def variants(names: Iterable[Name], kind: int, population: int, obscure: bool) -> dict[str, int]:
+    """Every form of a place's names, with how each belongs to it. The first name stays first."""
+    found: dict[str, int] = {}
+    for name, how in names:
+        if how == ALTERNATE:
+            found.setdefault(name, how)
+            continue
+        forms = [(name, how)]
+        if how <= ALIAS and not obscure:
+            forms += _derived(name, kind, population)
+        for text, way in forms:
+            for form in respellings(text):
+                found[form] = min(way, found.get(form, way))
+    return found
+
+
+def _derived(name: str, kind: int, population: int) -> Iterator[Name]:
+    if "(" in name:
+        name = _BRACKETS.sub("", name)
+        yield name, ALIAS
+    if "/" in name:
+        yield from ((part.strip(), ALIAS) for part in name.split("/") if len(part) > 3)
+    notable = population >= _JOINED_POPULATION or not schema.ADMIN2 <= kind <= schema.NEIGHBORHOOD
+    if notable and (rest := _ARTICLE.sub("", name)) != name and len(rest) > 3:
+        yield rest, SHORT
+    if (notable or kind != schema.CITY) and (rest := bare(name, kind)) != name:
+        yield rest, SHORT
+        if kind == schema.RIVER:
+            yield from ((f"River {rest}", LONG), (f"{rest} River", LONG))
+    if notable and kind != schema.AIRPORT and 1 <= name.count(" ") + name.count("-") <= 2:
+        yield re.sub(r"[ .'’-]", "", name), JOINED
+
+
+def usable_alternates(names: Iterable[str]) -> list[Name]:
+    """GeoNames' untagged names, without airport codes, postcodes and machine romanisations.
+
+    >>> usable_alternates(["Cologne", "CGN", "ke long", "50667", "Köln, Stadt", "Кёльн"])
+    [('Cologne', 9), ('Кёльн', 9)]
+    """
+    return [(name, ALTERNATE) for name in names if name and not _is_junk(name)]
+
+
+_NOT_A_NAME = re.compile(r"^[a-z]|^[^\w'‘’]|[0-9,(/?\ud800-\udfff]")
+
+
+def _is_junk(name: str) -> bool:
+    too_short = len(name) <= 3 and name.isascii()
+    return too_short or name.isupper() or bool(_NOT_A_NAME.search(name))

@@ -1,0 +1,82 @@
+"""Well-known places and names that no pinned package has, from two model-written tables."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from streamgeo.places.gazetteer import schema
+from streamgeo.places.gazetteer.ids import make_id
+from streamgeo.places.gazetteer.tables import Draft
+from tools.build.gazetteer.aliases import call_people
+from tools.build.gazetteer.world import SETTLEMENTS, World, kind
+
+_FAME = {"1": 8, "2": 25, "3": 80}  # as numbers of alternate names
+_AREAS = (schema.ADMIN1, schema.ADMIN2, schema.ADMIN3, schema.REGION, schema.ISLAND)
+# The kinds of place that may be the same thing as one in the table.
+_SAME = {
+    schema.REGION: (*_AREAS, schema.TERRAIN, schema.MOUNTAIN),
+    schema.ISLAND: _AREAS,
+    schema.TERRAIN: (schema.TERRAIN, schema.REGION),
+    schema.NEIGHBORHOOD: (*SETTLEMENTS, schema.ADMIN3),
+}
+
+
+def _rows(name: str, width: int) -> Iterator[list[str]]:
+    for line in Path(__file__).with_name(name).read_text("utf-8").splitlines():
+        if line and not line.startswith("#"):
+            cells = line.split("|")
+            yield cells + [""] * (width - len(cells))
+
+
+def _call(world: World, draft: Draft, names: list[str]) -> None:
+    for name in filter(None, names):
+        if name.startswith("="):
+            world.call(draft, [name[1:]], schema.CODE)
+        elif name.startswith("~"):
+            call_people(world, draft, [name[1:]])
+        elif name.startswith("?"):
+            world.call(draft, [name[1:]], schema.SHORT)
+        else:
+            short = name.isupper() or name.endswith(".")
+            world.call(draft, [name], schema.ABBREVIATION if short else schema.ALIAS)
+
+
+def add_places(world: World) -> None:
+    for names, code, feature, lat, lon, radius, fame in _rows("known_places.txt", 7):
+        name, *others = names.split(";")
+        draft = Draft(make_id("sg", f"{name}|{code}"), name, float(lat), float(lon), feature, code)
+        draft.radius_km = float(radius)
+        draft.names = [(other, schema.ALIAS) for other in others if other[0].isalpha()]
+        kinds = _SAME.get(kind(draft), (kind(draft),))
+        twins = world.twins(draft, kinds, max(2 * draft.radius_km, 15))
+        draft.names = []
+        if not twins:
+            if code:
+                world.enclose(draft)
+            world.add(draft)
+        elif kind(same := twins[0]) in (schema.ADMIN1, schema.ADMIN2, *SETTLEMENTS):
+            draft, others = same, [name, *others]
+        else:
+            if not code:
+                same.country_code, same.parent = "", 0
+            if same.id >= make_id("ne", 0):  # the middle of an outline is only a rough point
+                same.lat, same.lon = draft.lat, draft.lon
+            others.append(same.name)
+            same.name, same.radius_km, draft = name, draft.radius_km, same
+        draft.alternates = max(draft.alternates, _FAME[fame])
+        _call(world, draft, others)
+
+
+def add_names(world: World) -> None:
+    for code, what, name, names in _rows("known_names.txt", 4):
+        found = [
+            draft
+            for draft in (world.named(name) if name else [world.countries[code]])
+            if draft.country_code == code and schema.KINDS[kind(draft)] == what
+        ]
+        if not found:
+            raise SystemExit(f"known_names.txt: no {what} is called {name!r} in {code}.")
+        others = names.split(";")
+        if others[0].startswith("!"):
+            world.call(found[0], [found[0].name])
+            found[0].name = others.pop(0)[1:]
+        _call(world, found[0], others)
