@@ -17,7 +17,6 @@ from streamgeo.query.catalog import Catalog
 from streamgeo.query.topics import TopicQueries
 from streamgeo.settings import Settings
 from streamgeo.store.documents import Change
-from streamgeo.store.rows import KINDS
 from streamgeo.store.store import Store
 
 if TYPE_CHECKING:
@@ -223,8 +222,8 @@ class Index(Queries, TopicQueries):
         json, rows = self.store.documents.json_and_rows(ids)
         documents, models = [Document.from_json(data) for data in json], self.store.models.current()
         if documents:
-            current = {kind: model for kind in KINDS if (model := getattr(models, kind))}
-            models.annotate(documents, {k: rows.vectors(k, model) for k, model in current.items()})
+            vectors = {kind: rows.vectors(kind, model) for kind, model in models.by_kind().items()}
+            models.annotate(documents, vectors)
         return documents
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
@@ -36,6 +36,10 @@ def enrich(
     options: ReadOptions,
     sources: Sources = None,
     only: Annotated[Only | None, typer.Option(help="Stop after geoparsing.")] = None,
+    store: Annotated[
+        bool,
+        typer.Option("--store", help="Use the sections and topics that the store has learned."),
+    ] = False,
 ) -> None:
     """Print enriched documents as JSON Lines. Needs no store."""
     from streamgeo.pipeline.batches import arriving, process
@@ -43,9 +47,10 @@ def enrich(
     from streamgeo.pipeline.stages import ENRICH_STAGES, PLACE_STAGES
 
     batches = read(sources, options)
-    pipeline = Pipeline(settings, stages=PLACE_STAGES if only else ENRICH_STAGES)
     total = rejected = 0
-    with _reporting() as on_batch:
+    with open_index(settings) if store else nullcontext() as index, _reporting() as on_batch:
+        stages = PLACE_STAGES if only else ENRICH_STAGES
+        pipeline = Pipeline(settings, None if index is None else index.store, stages)
         for records in arriving(batches):
             items, report = process(pipeline, records)
             print_lines(item.document.to_json() for item in items)

@@ -73,7 +73,7 @@ def topics(batch: Batch) -> None:
     batch.features = Features.of(documents)
     vectors = models.project(batch.features)
     models.annotate(documents, vectors)
-    versions = {kind: getattr(models, kind).version for kind in vectors}
+    versions = {kind: model.version for kind, model in models.by_kind().items()}
     for i, item in enumerate(batch.items):
         item.vectors = {kind: (versions[kind], matrix[i]) for kind, matrix in vectors.items()}
 

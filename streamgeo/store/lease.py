@@ -12,7 +12,7 @@ from streamgeo.errors import UnavailableError
 from streamgeo.store.keys import Keys
 
 # KEYS: the lease, which expires, and its last holder. ARGV: our token, the time to live, and the
-# token of a holder known to be dead.
+# token of a holder that may be replaced.
 _TAKE = """
 local holder = redis.call('GET', KEYS[1])
 if holder and holder ~= ARGV[1] and holder ~= ARGV[3] then return holder end
@@ -41,13 +41,16 @@ class Lease:
         self._released = Event()
         self._presence: Any = None
 
-    def acquire(self) -> bool:
-        """Take the lease if it is free, or confirm that we hold it. Never waits."""
+    def acquire(self, *, seize: bool = False) -> bool:
+        """Take the lease if it is free, or confirm that we hold it. Never waits.
+
+        With `seize`, take it from a live holder too, whose next transaction then fails.
+        """
         holder = self._redis.get(self._key)
         if holder == self._token:
             return True
         self.release()
-        if holder and self._redis.pubsub_numsub(holder)[0][1]:
+        if holder and not seize and self._redis.pubsub_numsub(holder)[0][1]:
             return False
         self._token, self._released = f"{self._key}:{secrets.token_hex(8)}".encode(), Event()
         self._presence = self._redis.pubsub()

@@ -1,4 +1,4 @@
-"""Published models and learners' state, as plain arrays."""
+"""Published models, as plain arrays."""
 
 from collections.abc import Mapping
 from io import BytesIO
@@ -57,14 +57,6 @@ class ModelStore:
     def publish(self, transaction: Any, kind: str, version: int, arrays: Arrays) -> None:
         transaction.set(self._keys("model", kind), pack_arrays(arrays))
         transaction.hset(self._keys("models"), kind, f"{version} {now_millis()}")
-
-    def save_state(self, transaction: Any, name: str, arrays: Arrays) -> None:
-        """Keep a learner's state, so that the next leader resumes it."""
-        transaction.set(self._keys("learner", name), pack_arrays(arrays))
-
-    def load_state(self, name: str) -> Arrays | None:
-        data = self._redis.get(self._keys("learner", name))
-        return unpack_arrays(data) if data else None
 
 
 def _parse(listed: dict[bytes, bytes]) -> dict[str, tuple[int, int]]:
