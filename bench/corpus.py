@@ -14,6 +14,7 @@ from bench.harness import Bench
 CORPORA = ("guardian2019", "allsides", "cnn2026", "bbc2004")
 WORDS = 120  # paragraphs are added up to here; the last one and the title bring it to about 150
 SOURCES = 200
+DATELINE = "London"  # opens half of the documents, so that one place is as common as can be
 FIRST_DAY = datetime(2024, 1, 1, tzinfo=UTC)
 INTERVAL = timedelta(seconds=30)
 
@@ -32,10 +33,11 @@ def recombined(
         chosen = [random.choice(paragraphs)]
         while sum(words for _, _, words in chosen) < WORDS:
             chosen.append(random.choice(paragraphs))
+        dateline = random.choice([f"{DATELINE.upper()} — ", ""])
         yield {
             "id": f"mix-{seed}-{number}",
             "title": chosen[0][0],
-            "text": "\n\n".join(text for _, text, _ in chosen),
+            "text": dateline + "\n\n".join(text for _, text, _ in chosen),
             "source": f"paper-{random.randrange(SOURCES)}",
             "published": (FIRST_DAY + number * INTERVAL).isoformat(),
         }

@@ -25,7 +25,7 @@ _FORMATS = ("table", "json", "csv", "geojson")
 _HELP = {field.name: field.metadata["help"] for field in fields(Filters)}
 _TITLE = 80  # characters in a table
 
-Places = Annotated[list[str] | None, typer.Argument(metavar="[PLACE]...", help=_HELP["places"])]
+Places = Annotated[list[str] | None, typer.Argument(metavar="PLACE", help=_HELP["places"])]
 K = Annotated[int, typer.Option("-k", help="How many to show.")]
 Mode = Annotated[str, typer.Option(metavar="MODE", help=f"One of: {', '.join(MODES)}.")]
 Weights = Annotated[
@@ -46,7 +46,9 @@ def _filters(place: list[str] | None, any_place: bool | None, **others: Any) -> 
 with_filters = with_flags(
     "filters",
     {
-        "place": Annotated[list[str] | None, typer.Option(help=_HELP["places"])],
+        "place": Annotated[
+            list[str] | None, typer.Option("--place", metavar="PLACE", help=_HELP["places"])
+        ],
         "any_place": Annotated[bool | None, typer.Option("--any", help="Any one place will do.")],
         "near": _flag("near", "PLACE|LAT,LON"),
         "radius_km": _flag("radius_km", "KM", "--radius"),
@@ -99,7 +101,14 @@ def search(
             found.hits, found.cursor = found.hits + more.hits, more.cursor
         empty = not len(index)
     _say_places(found.places, format)
-    print_hits(found, format, scores=bool(places or filters.places))
+    table: Table = {
+        "id": lambda hit: hit.id,
+        **({"score": _score} if places or filters.places else {}),
+        "date": lambda hit: hit.time.date(),
+        "place": lambda hit: hit.place,
+        "title": _title,
+    }
+    _print(found, found.hits, Hit, table, format)
     if format != "json":
         following = f" Use --all, or --cursor {found.cursor}" if found.cursor else ""
         hint = " The store is empty: add some with `streamgeo ingest FILE`." if empty else following
@@ -114,7 +123,7 @@ def related(
     settings: Settings,
     filters: Filters,
     format: str,
-    id: Annotated[str | None, typer.Argument(metavar="[ID]", help="A stored document.")] = None,
+    id: Annotated[str | None, typer.Argument(metavar="ID", help="A stored document.")] = None,
     text: Annotated[
         str | None, typer.Option(help="A new text instead; - is standard input.")
     ] = None,
@@ -221,17 +230,6 @@ def trending(
             else ""
         )
         note(f"{len(found.places)} places far above their usual rate{period}.")
-
-
-def print_hits(found: Results, format: str, *, scores: bool) -> None:
-    table: Table = {
-        "id": lambda hit: hit.id,
-        **({"score": _score} if scores else {}),
-        "date": lambda hit: hit.time.date(),
-        "place": lambda hit: hit.place,
-        "title": _title,
-    }
-    _print(found, found.hits, Hit, table, format)
 
 
 def _open(settings: Settings) -> "Index":

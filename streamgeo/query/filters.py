@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from datetime import UTC, date, datetime, time, timedelta
 from math import inf, isfinite
 from typing import Any, Self
 
 from streamgeo.errors import InputError, LimitError, unknown
+from streamgeo.settings.field import setting
 
 MAX_PLACES = 32
 MAX_LENGTH = 1000  # characters of a name, a source or the words
@@ -16,10 +17,6 @@ DEFAULT_RADIUS_KM = 50.0
 _AGE = re.compile(r"(\d+(?:\.\d+)?) ?([smhdw])")
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _NUMBERS = re.compile(r"[-+\d.,\s]*[,\s][-+\d.,\s]*")
-
-
-def _filter(help: str, default: Any = None) -> Any:
-    return field(default=default, metadata={"help": help})
 
 
 @dataclass(frozen=True, init=False)
@@ -31,20 +28,24 @@ class Filters:
     (('Lyon',), (170.0, -20.0, -170.0, -10.0), '2024-05-02T00:00:00+00:00')
     """
 
-    places: tuple[str, ...] = _filter(
-        'Places, as "Paris", "Paris, Texas" or an id. A region includes what lies in it.', ()
+    places: tuple[str, ...] = setting(
+        (), 'Places, as "Paris", "Paris, Texas" or an id. A region includes what lies in it.'
     )
-    match: str = _filter('Whether "all" of the places are needed, or "any".', "all")
-    near: str | tuple[float, float] | None = _filter("Only near this place, or near lat,lon.")
-    radius_km: float | None = _filter("How near. Default: 50, or a larger place's own extent.")
-    box: tuple[float, float, float, float] | None = _filter("Only inside west,south,east,north.")
-    words: str | None = _filter("Only documents with all of these words.")
-    section: str | None = _filter("Only documents whose strongest section is this.")
-    topic: int | None = _filter("Only documents whose strongest contextual topic is this.")
-    source: str | None = _filter("Only documents from this source.")
-    since: datetime | None = _filter("From this date or time, or an age such as 24h or 7d.")
-    until: datetime | None = _filter("Before this time, or to the end of this date.")
-    confidence: float | None = _filter("Ignore mentions with a lower confidence.")
+    match: str = setting("all", 'Whether "all" of the places are needed, or "any".')
+    near: str | tuple[float, float] | None = setting(None, "Only near this place, or near lat,lon.")
+    radius_km: float | None = setting(
+        None, "How near. Default: 50, or a larger place's own extent."
+    )
+    box: tuple[float, float, float, float] | None = setting(
+        None, "Only inside west,south,east,north."
+    )
+    words: str | None = setting(None, "Only documents with all of these words.")
+    section: str | None = setting(None, "Only documents whose strongest section is this.")
+    topic: int | None = setting(None, "Only documents whose strongest contextual topic is this.")
+    source: str | None = setting(None, "Only documents from this source.")
+    since: datetime | None = setting(None, "From this date or time, or an age such as 24h or 7d.")
+    until: datetime | None = setting(None, "Before this time, or to the end of this date.")
+    confidence: float | None = setting(None, "Ignore mentions with a lower confidence.")
 
     def __init__(self, **given: Any) -> None:
         for name, value in given.items():

@@ -18,9 +18,9 @@ _SPACE = re.compile(r"\s+")
 
 def load(view: View, ids: Sequence[str]) -> dict[str, tuple[Document, str | None]]:
     """Those of the documents that are still stored, each with its strongest section."""
-    texts, rows = view.store.documents.json_and_rows(ids)
-    if not texts:
+    if not ids:
         return {}
+    texts, rows = view.store.documents.json_and_rows(ids)
     sections = view.models.sections
     names, best = (*sections.names, None), strongest(rows.vectors("sections", sections)).tolist()
     return {

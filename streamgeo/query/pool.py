@@ -20,7 +20,7 @@ _IDF_POWER, _IDF_PRIOR = 0.8, 4  # tuned on events_neus_train
 
 def idf(view: View, terms: NDArray[np.uint32]) -> Floats:
     frequencies = view.counts("terms", terms) + np.float32(_IDF_PRIOR)
-    return np.log1p(view.snapshot.documents / frequencies) ** _IDF_POWER
+    return np.log1p(max(view.snapshot.documents, 1) / frequencies) ** _IDF_POWER
 
 
 def place_weights(named: Floats, lengths: Floats, everywhere: Floats) -> Floats:

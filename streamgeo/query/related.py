@@ -39,7 +39,7 @@ class Options:
     collapse: bool
 
 
-class _Found(NamedTuple):
+class Found(NamedTuple):
     """A hit before it is loaded. `copies` are the addresses of its near-duplicates."""
 
     id: str
@@ -74,20 +74,20 @@ def weights_of(by: str, given: Weights) -> dict[str, float]:
 def related(selection: Selection, subject: str | Document, options: Options) -> Related:
     """The matches most related to a stored document, or to an enriched one."""
     view = selection.view
-    query, address = _query(view, subject)
+    query, address = query_of(view, subject)
     scorer: Story | Blend
     if options.by == "story":
         scorer = Story(query, options.weights)
     else:
         scorer = Blend(query, lambda kind: _vector(query, address, kind), options.weights)
-    found = _rank(selection, query, address, scorer, options) if options.k else []
+    found = rank(selection, query, address, scorer, options) if options.k else []
     documents = load(view, [hit.id for hit in found])
     hits = [_hit(view, hit, *documents[hit.id]) for hit in found if hit.id in documents]
     id_ = subject if isinstance(subject, str) else None
     return Related(id_, options.by, options.weights, hits, selection.condition.taken)
 
 
-def _query(view: View, subject: str | Document) -> tuple[Pool, int | None]:
+def query_of(view: View, subject: str | Document) -> tuple[Pool, int | None]:
     """The subject alone in a pool, and its address if it is stored."""
     nobody = np.zeros(0, np.int64)
     if isinstance(subject, Document):
@@ -106,9 +106,10 @@ def _vector(query: Pool, address: int | None, kind: str) -> Floats:
     return query.view.vectors(kind, np.array([address]))[0]
 
 
-def _rank(
+def rank(
     selection: Selection, query: Pool, address: int | None, scorer: Story | Blend, options: Options
-) -> list[_Found]:
+) -> list[Found]:
+    """The hits, best first. The document at `address` is the query, and is left out."""
     wanted = max(options.k, NEIGHBOURS) if options.by == "story" else options.k
     size = max(wanted, NEIGHBOURS) + SPARE
     while True:
@@ -138,9 +139,7 @@ def _rank(
         copies = [a for member in pool.addresses[groups[i]].tolist() for a in twins[member]]
         own = {name: float(column[i]) for name, column in values.items()}
         found.append(
-            _Found(
-                ids[firsts[i]], own, np.array(copies[1:], np.int64), _shared(pool, firsts[i] + 1)
-            )
+            Found(ids[firsts[i]], own, np.array(copies[1:], np.int64), _shared(pool, firsts[i] + 1))
         )
     return found
 
@@ -192,7 +191,7 @@ def _shared(pool: Pool, row: int) -> set[int]:
     return named(pool.features.places[0]) & named(pool.features.places[row])
 
 
-def _hit(view: View, found: _Found, document: Document, section: str | None) -> RelatedHit:
+def _hit(view: View, found: Found, document: Document, section: str | None) -> RelatedHit:
     parts = dict(found.values)
     hit = describe(document, section, parts.pop("score"))
     named = Counter((m.place_id, m.name or "") for m in document.places if m.place_id)

@@ -5,7 +5,7 @@ Addresses are in the order of arrival, and mean nothing outside their view.
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,7 +22,7 @@ from streamgeo.store.store import Store
 from streamgeo.topics.features import Model, name_key
 
 if TYPE_CHECKING:
-    from streamgeo.places.gazetteer import Gazetteer
+    from streamgeo.places.gazetteer import Gazetteer, Place
     from streamgeo.topics.models import Models
 
 Addresses = NDArray[np.int64]
@@ -33,6 +33,11 @@ _NOT_LEARNED = {
     "context": "There are no contextual topics yet. Add documents with places, then run "
     "`streamgeo refactorize`.",
 }
+
+
+@lru_cache(maxsize=1024)
+def _find(gazetteer: "Gazetteer", name: str) -> "Place":
+    return gazetteer.find(name)
 
 
 class View:
@@ -76,11 +81,11 @@ class View:
 
     def find(self, name: str) -> Taken:
         """The place that a name most likely means."""
-        return taken(name, self.gazetteer.find(name))
+        return taken(name, _find(self.gazetteer, name))
 
     def resolve(self, name: str) -> Taken:
         """Like `find`, but a bare name whose place has no documents goes to a namesake that has."""
-        place = self.gazetteer.find(name)
+        place = _find(self.gazetteer, name)
         if "," in name or name == place.place_id or self.documents_in([place.place_id])[0]:
             return taken(name, place)
         similar = self.gazetteer.suggest(name, _NAMESAKES)

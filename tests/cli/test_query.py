@@ -1,0 +1,78 @@
+import csv
+import json
+from contextlib import closing
+from io import StringIO
+
+import pytest
+from typer.testing import CliRunner
+
+from streamgeo.cli.app import app
+from streamgeo.errors import InputError
+from streamgeo.settings import Settings
+from tests.query.world import START, World, document, place
+
+TITLE = '=HYPERLINK("x"), [bold]hail\x1b[2J'
+
+
+@pytest.fixture(scope="module")
+def run(embedded_dir):
+    with closing(World(Settings(data_dir=embedded_dir, namespace="query-commands"))) as world:
+        world.put(
+            document("a", "Hail broke windows", ["Lyon", "Lyon"], title=TITLE, published=START),
+            document("b", "Hail ruined the vines", ["Lyon", "Lima, Peru"], published=START),
+            document("c", "Hail in the forecast", published=START),
+        )
+
+    def invoke(*arguments):
+        where = "--data-dir", str(embedded_dir), "--namespace", "query-commands"
+        return CliRunner().invoke(app, [*arguments, *where], catch_exceptions=False)
+
+    return invoke
+
+
+def test_search_as_a_table_says_which_place_it_took_and_how_to_go_on(run):
+    result = run("search", "France", "-k", "1")
+    assert "[bold]hail" in result.stdout and "\x1b" not in result.stdout
+    assert f"(id {place('France').place_id})" in result.stderr and "1 of 2" in result.stderr
+    following = json.loads(
+        run("search", "France", "--json", "--cursor", result.stderr.split()[-1]).stdout
+    )
+    assert (following["total"], [hit["id"] for hit in following["hits"]]) == (2, ["b"])
+
+
+def test_csv_holds_no_formula_and_keeps_negative_numbers(run):
+    rows = list(
+        csv.DictReader(StringIO(run("search", "--all", "-k", "1", "--format", "csv").stdout))
+    )
+    assert [(row["id"], row["title"]) for row in rows] == [("c", ""), ("b", ""), ("a", f"'{TITLE}")]
+    counts = list(csv.DictReader(StringIO(run("counts", "--format", "csv").stdout)))
+    assert float(counts[1]["lat"]) == place("Lima, Peru").lat < 0
+    assert run("search", "Oslo", "--format", "csv").stdout.startswith("id,score,title")
+
+
+def test_geojson(run):
+    features = json.loads(run("search", "--words", "hail", "--format", "geojson").stdout)[
+        "features"
+    ]
+    lyon = {"type": "Point", "coordinates": [place("Lyon").lon, place("Lyon").lat]}
+    assert [feature["geometry"] for feature in features] == [None, lyon, lyon]
+    assert features[0]["properties"]["id"] == "c"
+
+
+def test_related_and_graph_give_reasons(run):
+    [hit] = json.loads(run("related", "a", "--by", "place", "--json").stdout)["hits"]
+    assert (hit["id"], hit["shared_places"][0]["name"]) == ("b", "Lyon")
+    assert "terms 0." in run("related", "a").stdout
+    assert "Lyon" in run("related", "a", "--format", "csv").stdout
+    assert run("graph", "a", "--by", "place").stdout.split()[-1] == "Lyon"
+
+
+def test_counts_and_trending(run):
+    assert run("counts", "France", "--by", "day").stdout.split()[-2:] == ["2024-03-01", "2"]
+    assert json.loads(run("trending", "--json").stdout)["places"] == []
+    assert "0 places" in run("trending").stderr
+
+
+def test_an_unknown_format(run):
+    with pytest.raises(InputError, match="geojson"):
+        run("search", "--format", "xml")

@@ -1,0 +1,105 @@
+from collections import Counter
+from datetime import timedelta
+from math import floor
+
+import numpy as np
+
+from streamgeo.document import from_millis
+from streamgeo.query.filters import Filters
+from tests.query.world import START, document, named, place
+
+
+def tally(counts):
+    return {count.key: count.count for count in counts.counts}
+
+
+def from_post(world):
+    return [d for d in world.documents.values() if d.source == "post"]
+
+
+def test_by_place_section_and_day(world):
+    documents = from_post(world)
+    expected = {
+        "place": Counter(place_id for d in documents for place_id in named(d)),
+        "section": Counter(max(d.sections, key=d.sections.get) for d in documents),
+        "day": Counter(from_millis(d.time).date().isoformat() for d in documents),
+    }
+    for by, counts in expected.items():
+        found = world.index.counts(by, k=100, source="post")
+        assert (tally(found), found.total) == (counts, len(documents))
+    most = [count.count for count in world.index.counts("place", k=3, source="post").counts]
+    assert most == [n for _, n in expected["place"].most_common(3)]
+
+
+def test_by_cell_a_document_counts_once_in_each_and_a_country_in_none(world):
+    expected = Counter()
+    for d in from_post(world):
+        points = [(m.lat, m.lon) for m in d.places if m.kind != "country"]
+        points += [] if d.lat is None else [(d.lat, d.lon)]
+        expected.update({(floor(lon / 2) * 2, floor(lat / 2) * 2) for lat, lon in points})
+    found = tally(world.index.counts("cell", cell_degrees=2, source="post"))
+    assert {tuple(map(float, key.split(",")[:2])): n for key, n in found.items()} == expected
+
+
+def test_clusters_lie_in_the_box_and_are_named(empty):
+    empty.put(
+        document("a", "rain", ["Lyon", "Marseille", "Tokyo"]),
+        document("b", "rain", ["Marseille"]),
+        document("c", "rain", lat=10.0, lon=10.0),
+    )
+    france, own = empty.index.clusters(cell_degrees=10, box=(0, 0, 20, 60)).clusters
+    assert (france.count, france.name, france.places, france.id) == (2, "Marseille", 2, "b")
+    assert place("Marseille").lat < france.lat < place("Lyon").lat
+    assert (own.count, own.name, own.box, own.id) == (1, None, [10, 10, 20, 20], "c")
+
+
+def test_the_timeline_has_no_gaps(empty):
+    hours = [0, 0, 1, 30]
+    empty.put(
+        *[
+            document(f"t{i}", "rain", published=START + timedelta(hours=h))
+            for i, h in enumerate(hours)
+        ]
+    )
+    line = empty.index.timeline(buckets=8)
+    assert (line.step_seconds, line.counts[0].start) == (6 * 3600, START)
+    assert [period.count for period in line.counts] == [3, 0, 0, 0, 0, 1]
+    empty.put(document("ancient", "rain", published=START.replace(year=1)))
+    line = empty.index.timeline(buckets=8)
+    assert len(line.counts) <= 8 and sum(period.count for period in line.counts) == 5
+
+
+def test_suggestions_put_places_with_documents_first(empty):
+    empty.put(document("a", "hail", ["Paris, Texas"]))
+    first, second = empty.index.suggest("Paris", k=2)
+    assert (first.place_id, first.documents) == (place("Paris, Texas").place_id, 1)
+    assert (second.place_id, second.documents) == (place("Paris").place_id, 0)
+
+
+def test_trending_finds_a_burst_but_not_a_place_that_is_always_busy(empty):
+    def day(n, names):
+        when = START + timedelta(days=n)
+        return [
+            document(f"{n}-{i}", "news", [name], published=when) for i, name in enumerate(names)
+        ]
+
+    usual = ["London"] * 8 + ["Paris"] * 3
+    for n in range(10):
+        empty.put(*day(n, usual + ["Oslo"] * (n % 2)))
+    assert empty.index.trending().places == []
+    empty.put(*day(10, 3 * usual + ["Oslo"] * 14), *day(300_000, ["Rome"]))
+    [trend] = empty.index.trending().places
+    assert (trend.name, trend.count) == ("Oslo", 14)
+    assert 1 < trend.expected < 3
+    assert empty.index.trending(until=START + timedelta(days=9, hours=1)).places == []
+
+
+def test_the_catalog_gives_the_vectors_and_features_of_the_matches(world):
+    catalog, filters, documents = world.index.catalog, Filters(source="post"), from_post(world)
+    expected = np.array([d.topics["weights"] for d in documents])
+    assert np.allclose(catalog.vectors("lda", filters), expected, atol=1e-4)
+    best = catalog.best("lda", lambda vectors: vectors[:, 1], 3, filters)
+    assert np.allclose([hit.score for hit in best], np.sort(expected[:, 1])[::-1][:3], atol=1e-4)
+    ids, features = catalog.sample(filters, 10)
+    assert ids == [documents[i * len(documents) // 10].id for i in range(10)]
+    assert features.facts["time"].tolist() == [world.documents[id_].time for id_ in ids]

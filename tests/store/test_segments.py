@@ -1,0 +1,186 @@
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+from threading import Event
+
+import numpy as np
+import pytest
+
+from streamgeo.index import Index
+from streamgeo.store.lease import LeaseLostError
+from streamgeo.store.segments import Reader, Segments, writer
+from streamgeo.store.segments.columns import MAX_ROWS, content
+from streamgeo.store.segments.manifest import MAX_BYTES, next_merge
+from streamgeo.text.terms import extract_terms
+from tests.query.world import World, document, place, within
+
+
+@pytest.fixture
+def world(any_settings):
+    with closing(World(any_settings)) as world:
+        yield world
+
+
+def segment_keys(store):
+    return set(store.redis.scan_iter(store.keys("segment", "*")))
+
+
+def assert_recount(index, documents):
+    france = place("France").place_id
+    assert {hit.id for hit in index.search(k=10_000).hits} == documents.keys()
+    expected = {id_ for id_, d in documents.items() if within(d, france)}
+    found = index.search("France", k=10_000)
+    assert ({hit.id for hit in found.hits}, found.total) == (expected, len(expected))
+    terms = content(extract_terms([d.text for d in documents.values()])).values["id"]
+    frequencies = Counter(terms.tolist())
+    assert index.catalog.frequencies(list(frequencies)).tolist() == list(frequencies.values())
+
+
+def test_warm_lagging_and_new_readers_all_equal_a_recount(world):
+    with Index(world.index.settings) as lagging:
+        for step in range(24):
+            world.churn(world.random.randint(4, 30), world.random.randint(1, 2))
+            if world.random.random() < 0.6:
+                world.seal()
+            assert_recount(world.index, world.documents)
+            if step % 8 == 0:
+                assert_recount(lagging, world.documents)
+    with Index(world.index.settings) as new:
+        assert_recount(new, world.documents)
+        for by in ("story", "place"):
+            found = [
+                i.related(document("q", "storm goal", ["Lyon"]), by=by) for i in (new, world.index)
+            ]
+            assert found[0] == found[1]
+    assert len(Reader(world.store).snapshot().segments) < 10
+
+
+def test_queries_run_while_segments_are_merged_away(world):
+    world.add(20)
+    done = Event()
+
+    def query():
+        totals = []
+        while not done.is_set():
+            with Index(world.index.settings) as index:
+                totals.append(index.search("Europe").total)
+                assert index.related("d0").hits and world.index.related("d1").hits
+        return totals
+
+    with ThreadPoolExecutor(2) as threads:
+        readers = [threads.submit(query) for _ in range(2)]
+        try:
+            for _ in range(12):
+                world.add(10)
+                world.seal()
+        finally:
+            done.set()
+    assert all(reader.result() == sorted(reader.result()) for reader in readers)
+
+
+def test_a_query_whose_segment_is_merged_away_starts_again(world):
+    world.add(5)
+    world.seal()
+    attempts = []
+
+    def query(view):
+        attempts.append(view.snapshot.documents)
+        if len(attempts) == 1:
+            world.add(30)
+            world.seal()
+        return view.ids(np.arange(2))
+
+    assert world.index.catalog.read(query) == ["d0", "d1"]
+    assert attempts == [5, 35]
+
+
+def test_a_new_reader_fetches_only_what_its_query_needs(world):
+    for _ in range(4):
+        world.add(400)
+    world.seal()
+    stored = sum(map(world.store.redis.strlen, segment_keys(world.store)))
+    with Index(world.index.settings) as index:
+        before = index.store.redis.info("stats")["total_net_output_bytes"]
+        assert index.search("Oslo", k=1).hits
+        assert index.store.redis.info("stats")["total_net_output_bytes"] - before < stored / 5
+
+
+def test_a_deleted_document_leaves_nothing_in_the_segments(world, monkeypatch):
+    world.add(50)
+    world.put(document("confidential", "xylophonist"))
+    world.seal()
+    traces = b"confidential", extract_terms(["xylophonist"]).values["id"].tobytes()
+
+    def lingering():
+        data = b"".join(map(world.store.redis.get, segment_keys(world.store)))
+        return [trace in data for trace in traces]
+
+    world.delete("confidential")
+    world.seal()
+    assert lingering() == [True, True]
+    monkeypatch.setattr(writer, "PURGE_MILLIS", 0)
+    world.seal()
+    assert lingering() == [False, False]
+
+    world.delete(*world.documents)
+    world.seal()
+    assert not segment_keys(world.store)
+    world.add(3)
+    assert_recount(world.index, world.documents)
+
+
+def test_a_leader_without_the_lease_writes_nothing(world):
+    world.add(10)
+    segments, lease = Segments(world.store), world.store.lease("leader")
+    with pytest.raises(LeaseLostError):
+        segments.seal(lease, world.store.models.current(), final=True)
+    assert segments.position() == 0 and not segment_keys(world.store)
+
+
+@pytest.mark.parametrize("prepared", [True, False])
+def test_vectors_follow_the_published_model(world, prepared):
+    world.add(30)
+    world.seal()
+    world.churn(5, 1)
+    old, catalog = world.store.models.current().sections, world.index.catalog
+    before, keys = catalog.vectors("sections"), len(segment_keys(world.store))
+    new = replace(old, version=1, weights=old.weights[:, [1, 0, *range(2, 11)]])
+    lease = world.store.lease("leader")
+    assert lease.acquire()
+    if prepared:
+        Segments(world.store).prepare("sections", new, lease)
+        assert len(segment_keys(world.store)) == keys + 1
+    assert np.array_equal(catalog.vectors("sections"), before)
+    with lease.transaction() as transaction:
+        world.store.models.publish(transaction, "sections", 1, new.to_arrays())
+    lease.release()
+    assert np.allclose(catalog.vectors("sections")[:, 0], before[:, 1], atol=1e-3)
+    world.seal()
+    assert not [key for key in segment_keys(world.store) if key.endswith(b"sections.0")]
+    assert np.allclose(catalog.vectors("sections")[:, 0], before[:, 1], atol=1e-3)
+
+
+def test_a_reader_survives_the_store_being_emptied(world):
+    for sealed in (True, False, False):
+        world.add(12)
+        if sealed:
+            world.seal()
+        assert_recount(world.index, world.documents)
+        world.store.redis.delete(*world.store.redis.scan_iter(world.store.keys("*")))
+        world.documents.clear()
+        assert world.index.search().total == 0
+
+
+@pytest.mark.parametrize(("batch", "row_bytes"), [(1, 500), (300, 100), (2100, 600), (2100, 5000)])
+def test_merging_keeps_segments_few_and_bounded_at_a_small_cost(batch, row_bytes):
+    rows, written, seals = [], 0, 500
+    for _ in range(seals):
+        rows.append(batch)
+        while run := next_merge(rows, [n * row_bytes for n in rows]):
+            rows[run] = [sum(rows[run])]
+            written += rows[run.start]
+    full = min(MAX_ROWS, MAX_BYTES // row_bytes)
+    assert max(rows) <= full
+    assert len(rows) <= 15 + 1.6 * sum(rows) / full
+    assert written <= 5 * seals * batch
