@@ -1,0 +1,39 @@
+// Numbers and times, as people read them.
+
+const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 2 });
+const UNITS = [
+  ["day", 86400],
+  ["hour", 3600],
+  ["minute", 60],
+  ["second", 1],
+];
+
+export const number = (n) => n.toLocaleString("en");
+export const compact = (n) => (n < 1000 ? String(n) : COMPACT.format(n));
+export const percent = (share) => `${Math.round(share * 100)}%`;
+export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+export function duration(seconds) {
+  const [unit, size] = UNITS.find(([, size]) => seconds >= size) ?? UNITS.at(-1);
+  return count(Math.floor(seconds / size), unit);
+}
+
+export function moment(time) {
+  return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+}
+
+/** The day in UTC, which is how the server cuts days. */
+export function day(time) {
+  return new Date(time).toLocaleDateString(undefined, { dateStyle: "medium", timeZone: "UTC" });
+}
+
+/** The hour for today's times, else the date. */
+export function brief(time) {
+  const date = new Date(time);
+  const today = date.toDateString() === new Date().toDateString();
+  return date.toLocaleString(undefined, today ? { timeStyle: "short" } : { dateStyle: "medium" });
+}
+
+/** What to call a document: posts have no title. */
+export const headline = (hit) => hit.title || hit.snippet || hit.id;

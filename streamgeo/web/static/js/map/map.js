@@ -1,0 +1,75 @@
+// Leaflet, set up the same way for every view.
+//
+// Leaflet treats a string in an icon, pop-up or tooltip as markup: always hand it an element.
+
+import { get } from "../api.js";
+import { h } from "../dom.js";
+import { pulse } from "../pulse.js";
+import { Borders } from "./borders.js";
+
+const BORDERS_MAX_ZOOM = 10;
+const TILES_MAX_ZOOM = 18;
+const LEAST_RADIUS_KM = 60; // around a place that the map is fitted to
+
+/** A Leaflet map that follows its element's size, and lives until `signal` aborts. */
+export function createCanvas(element, signal, options) {
+  const still = { zoomAnimation: false, fadeAnimation: false };
+  const map = L.map(element, { attributionControl: false, ...still, ...options });
+  const sizes = new ResizeObserver(() => map.invalidateSize());
+  sizes.observe(element);
+  signal.addEventListener("abort", () => {
+    sizes.disconnect();
+    map.off("moveend").remove();
+  });
+  return map;
+}
+
+/** A map of the world. Its element must already be on the page. */
+export function createMap(element, signal, options) {
+  const world = { minZoom: 1, maxZoom: BORDERS_MAX_ZOOM, worldCopyJump: true };
+  const map = createCanvas(element, signal, { ...world, ...options });
+  showWorld(map);
+  addBase(map, signal);
+  return map;
+}
+
+export function showWorld(map) {
+  const zoom = Math.max(1, Math.round(Math.log2(map.getSize().x / 256)));
+  map.setView([24, 10], zoom, { animate: false });
+}
+
+/** Bring places ({lat, lon, radius_km?}) into view. */
+export function showPlaces(map, places) {
+  if (!places.length) return showWorld(map);
+  const bounds = L.latLngBounds();
+  for (const { lat, lon, radius_km } of places) {
+    const radius = Math.max(radius_km ?? 0, LEAST_RADIUS_KM);
+    bounds.extend(L.latLng(lat, lon).toBounds(2000 * radius));
+  }
+  map.fitBounds(bounds, { padding: [8, 8], animate: false });
+}
+
+/** The visible area, as the `box` filter takes it. */
+export function visibleBox(map, margin = 0) {
+  const area = map.getBounds().pad(margin);
+  const [south, north] = [Math.max(area.getSouth(), -90), Math.min(area.getNorth(), 90)];
+  return [area.getWest(), south, area.getEast(), north].map((n) => n.toFixed(4)).join(",");
+}
+
+/** A marker that is just `element`, centred on the point. */
+export function marker(point, element, options) {
+  const icon = L.divIcon({ html: element, className: "marker", iconSize: [0, 0] });
+  return L.marker(point, { icon, keyboard: false, ...options });
+}
+
+async function addBase(map, signal) {
+  // Should this fail, the built-in borders are still a map.
+  const { tiles, tiles_credit } = await get("map", {}, signal).catch(() => ({}));
+  if (signal.aborted) return;
+  const base = tiles ? L.tileLayer(tiles, { maxZoom: TILES_MAX_ZOOM }) : new Borders();
+  if (tiles) map.setMaxZoom(TILES_MAX_ZOOM);
+  base.addTo(map);
+  pulse.addEventListener("back", () => base.redraw(), { signal });
+  const credit = tiles ? tiles_credit : "Natural Earth, GeoNames";
+  if (credit) map.getContainer().append(h("small.credit", credit));
+}

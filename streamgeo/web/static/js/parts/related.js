@@ -1,0 +1,70 @@
+// Related documents, with a switch between the modes and the reason for each.
+
+import { fill, h } from "../dom.js";
+import { count } from "../format.js";
+import { Loader } from "../loader.js";
+import { changed, go } from "../router.js";
+import { bar, switcher } from "./controls.js";
+import { hitItem } from "./hits.js";
+
+const MODES = {
+  story: ["Story", "The same story: words, places and time together."],
+  place: ["Place", "The same places, whatever the subject."],
+  section: ["Section", "The same sections, wherever it happens."],
+  combined: ["Both", "Places and sections together."],
+  lda: ["Topic", "The same learned topics."],
+  context: ["Context", "The same contextual topics, by terms and by place."],
+};
+const PARTS = {
+  terms: "words",
+  place: "places",
+  section: "sections",
+  lda: "topics",
+  context_terms: "context by terms",
+  context_place: "context by place",
+};
+
+export const modeOf = (parameters) => parameters.get("by") ?? "story";
+export const modeSwitcher = () => switcher("Related by", MODES, (by) => go(changed({ by })));
+
+/** `fetch(by, signal)` gets the related documents; `load(by)` shows them. */
+export function related(signal, fetch, ...headerLinks) {
+  const modes = modeSwitcher();
+  const [meaning, body] = [h("p.quiet"), h("div")];
+  const header = h("header", h("h2", "Related documents"), headerLinks);
+  const element = h("section.related", header, modes.element, meaning, body);
+  let mode;
+
+  const show = ({ hits }) => {
+    const list = h(
+      "ol.hits",
+      hits.map((hit) => hitItem(hit, reasons(hit))),
+    );
+    fill(body, hits.length ? list : h("p.notice", "No document is related in this way."));
+  };
+  const loader = new Loader(body, { signal, fetch: (signal) => fetch(mode, signal), show });
+
+  function load(by) {
+    modes.set((mode = by));
+    fill(meaning, MODES[by]?.[1]);
+    loader.load();
+  }
+  return { element, load };
+}
+
+/** Why two documents are related. It takes a hit, or an edge of the graph. */
+export function reasons({ score, parts = {}, shared_places, duplicates }) {
+  const named = Object.entries(parts).map(([part, n]) => `${PARTS[part] ?? part} ${n.toFixed(2)}`);
+  const shared = shared_places.map((place) => place.name).join(", ");
+  return h(
+    "div.reasons",
+    h(
+      "p.score",
+      bar(score),
+      h("b", score.toFixed(2)),
+      h("span", named.length > 1 && named.join(" · ")),
+    ),
+    shared !== "" && h("p", `Both name ${shared}`),
+    duplicates > 0 && h("p", `Also ${count(duplicates, "near-duplicate")}`),
+  );
+}

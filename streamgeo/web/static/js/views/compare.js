@@ -1,0 +1,108 @@
+// Two places compared: what they share, and what sets each apart.
+
+import { get, url } from "../api.js";
+import { fill, h, notice } from "../dom.js";
+import { count, percent } from "../format.js";
+import { Loader } from "../loader.js";
+import { bar } from "../parts/controls.js";
+import { placeInput } from "../parts/place-input.js";
+import { changed, go } from "../router.js";
+
+const SIDES = ["first", "second"];
+const TRAITS = {
+  terms: "Terms",
+  sections: "Sections",
+  lda: "Topics",
+  contextual: "Contextual topics",
+};
+
+export function showCompare(root, signal) {
+  let pair = {};
+
+  const inputs = SIDES.map((side) =>
+    placeInput(`The ${side} place`, `The ${side} place`, (place) => {
+      // What is typed in the other box counts too, even without Enter.
+      go(changed({ ...typed(), [side]: place }));
+      inputs.find(({ input }) => !input.value)?.input.focus();
+    }),
+  );
+  const written = ["", ""]; // what this view last put in each box
+  const write = (i, text) => (inputs[i].input.value = written[i] = text);
+  const typed = () => {
+    const value = ({ input }, i) => (input.value === written[i] ? pair[SIDES[i]] : input.value);
+    return Object.fromEntries(inputs.map((box, i) => [SIDES[i], value(box, i)]));
+  };
+  const submit = h("button.primary", { onclick: () => go(changed(typed())) }, "Compare");
+  const body = h("div");
+  const form = h(
+    "div.pair",
+    inputs.map(({ element }) => element),
+    submit,
+  );
+  root.append(h("div.page.compare", h("h1", "Compare two places"), form, body));
+
+  async function fetch(signal) {
+    if (pair.first && pair.second) return get("compare", pair, signal);
+    const place = pair.first ?? pair.second;
+    const { places } = place ? await get("search", { place, k: 1 }, signal) : { places: [] };
+    return { places: SIDES.map((side) => pair[side] && places[0]) };
+  }
+
+  function show(found) {
+    found.places.forEach((place, i) => place && write(i, place.label));
+    const hint = h(
+      "p",
+      "See the terms and topics that their news shares, and what sets each apart.",
+    );
+    fill(body, found.shared ? comparison(found) : notice("Choose two places", hint));
+  }
+
+  const loader = new Loader(body, { signal, fetch, show });
+
+  return (parameters) => {
+    pair = Object.fromEntries(SIDES.map((side) => [side, parameters.get(side)]));
+    SIDES.forEach((side, i) => write(i, pair[side] ?? ""));
+    loader.load();
+  };
+}
+
+function comparison({ places, documents, together, shared, first, second }) {
+  const search = (some, text) =>
+    h("a", { href: url("/", { place: some.map((p) => p.place_id) }) }, text);
+  const key = (place, i) =>
+    h(`span.key.${SIDES[i]}`, `${place.name}: `, search([place], count(documents[i], "document")));
+  return [
+    h(
+      "p.keys",
+      places.map(key),
+      h("span", "Both: ", search(places, count(together, "document"))),
+      h("span.quiet", "Bars are shares of each place's documents."),
+    ),
+    h(
+      "div.sides",
+      column(`More in ${places[0].name}`, first, places),
+      column("In common", shared, places),
+      column(`More in ${places[1].name}`, second, places),
+    ),
+  ];
+}
+
+function column(title, traits, places) {
+  const kinds = Object.entries(TRAITS).filter(([kind]) => traits[kind].length);
+  const row = (trait) => {
+    const share = (side, i) => {
+      const title = `${places[i].name}: ${percent(trait[side])}`;
+      return h(`span.share.${side}`, { title }, bar(trait[side]), percent(trait[side]));
+    };
+    return h("li", h("span.label", trait.name), h("span", SIDES.map(share)));
+  };
+  const blocks = kinds.map(([kind, name]) => [
+    h("h2", name),
+    h("ul.traits", traits[kind].map(row)),
+  ]);
+  return h(
+    "section.card",
+    h("h3", title),
+    blocks.length ? blocks : h("p.quiet", "Nothing stands out."),
+  );
+}

@@ -1,0 +1,128 @@
+// The relevance graph. Leaflet, on a plain plane, does the panning and zooming.
+
+import { get } from "../api.js";
+import { fill, h, section } from "../dom.js";
+import { count, headline } from "../format.js";
+import { Loader } from "../loader.js";
+import { createCanvas, marker } from "../map/map.js";
+import { hitItem } from "../parts/hits.js";
+import { layOut } from "../parts/layout.js";
+import { modeOf, modeSwitcher, reasons } from "../parts/related.js";
+import { changed, go, setTitle } from "../router.js";
+
+const NEIGHBOURS = 7;
+const MOST_EXPANDED = 12;
+const HELP =
+  "A larger circle has more places, and a shorter line joins closer documents. " +
+  "Double-click a circle, or press Enter twice, to expand it.";
+
+export function showGraph(root, signal) {
+  let [by, expanded, chosen] = [null, [], null]; // expanded[0] is the centre
+  let graph = { nodes: new Map(), edges: [], points: new Map() };
+
+  const modes = modeSwitcher();
+  const [canvas, details] = [h("div.map.plane", { "aria-label": "Relevance graph" }), h("div")];
+  const side = h(
+    "div.side",
+    h("h1", "Relevance graph"),
+    modes.element,
+    h("p.quiet", HELP),
+    details,
+  );
+  root.append(h("div.graph", side, canvas));
+  const options = {
+    crs: L.CRS.Simple,
+    minZoom: -3,
+    maxZoom: 2,
+    zoomSnap: 0,
+    doubleClickZoom: false,
+  };
+  const plane = createCanvas(canvas, signal, options).setView([0, 0], 0);
+  const [lines, circles] = [L.layerGroup().addTo(plane), L.featureGroup().addTo(plane)];
+  const buttons = new Map();
+
+  function show(parts) {
+    const { nodes, edges } = merge(parts);
+    graph = { nodes, edges, points: layOut([...nodes.keys()], edges, graph.points) };
+    setTitle(`Graph of ${headline(nodes.get(expanded[0]))}`);
+    const hadFocus = canvas.contains(document.activeElement);
+    circles.clearLayers();
+    buttons.clear();
+    for (const node of nodes.values()) circles.addLayer(marker(at(node.id), circle(node)));
+    plane.fitBounds(circles.getBounds(), { padding: [80, 64], maxZoom: 0.8, animate: false });
+    choose(expanded.at(-1));
+    if (hadFocus) buttons.get(chosen).focus({ preventScroll: true });
+  }
+
+  function circle(node) {
+    const title = `${headline(node)} (${count(node.places, "place")})`;
+    // A click from the keyboard has no `detail`.
+    const onclick = ({ detail }) => (!detail && chosen === node.id ? expand : choose)(node.id);
+    const events = { onclick, ondblclick: () => expand(node.id) };
+    const button = h("button.node", { title, ...events }, h("span", headline(node)));
+    button.style.setProperty("--size", `${Math.min(14 + 8 * Math.sqrt(node.places), 64)}px`);
+    button.classList.toggle("expanded", expanded.includes(node.id));
+    buttons.set(node.id, button);
+    return button;
+  }
+
+  function choose(id) {
+    chosen = id;
+    buttons.forEach((button, other) => (button.ariaPressed = other === id));
+    const touches = (edge) => edge.source === id || edge.target === id;
+    lines.clearLayers();
+    for (const edge of graph.edges) drawEdge(lines, edge, at, touches(edge));
+    const far = (edge) => graph.nodes.get(edge.source === id ? edge.target : edge.source);
+    const links = graph.edges.filter(touches).sort((a, b) => b.score - a.score);
+    const more = h("button.primary", { onclick: () => expand(id) }, "Expand");
+    fill(
+      details,
+      h("ol.hits.chosen", hitItem(graph.nodes.get(id), !expanded.includes(id) && more)),
+      section(
+        "Linked to",
+        h(
+          "ol.hits",
+          links.map((edge) => hitItem(far(edge), reasons(edge))),
+        ),
+      ),
+    );
+  }
+
+  function expand(id) {
+    const open = [...expanded.slice(1), id].slice(-MOST_EXPANDED);
+    if (!expanded.includes(id)) go(changed({ open }));
+  }
+
+  const at = (id) => graph.points.get(id).toReversed();
+  const fetch = (signal) =>
+    Promise.all(expanded.map((id) => get("graph", { id, by, k: NEIGHBOURS }, signal)));
+  const loader = new Loader(details, { signal, fetch, show });
+
+  return (parameters) => {
+    if (by !== modeOf(parameters)) graph.points = new Map();
+    modes.set((by = modeOf(parameters)));
+    expanded = [parameters.get("id"), ...parameters.getAll("open").slice(-MOST_EXPANDED)];
+    loader.load();
+  };
+}
+
+/** The graphs around several documents, as one. */
+function merge(parts) {
+  const pair = ({ source, target }) => JSON.stringify([source, target].sort());
+  const nodes = new Map(parts.flatMap((part) => part.nodes).map((node) => [node.id, node]));
+  const edges = new Map(parts.flatMap((part) => part.edges).map((edge) => [pair(edge), edge]));
+  return { nodes, edges: [...edges.values()] };
+}
+
+/** An edge names its shared places: always if `near` the chosen node, else under the pointer. */
+function drawEdge(layer, edge, at, near) {
+  const ends = [at(edge.source), at(edge.target)];
+  const names = edge.shared_places.map((place) => place.name);
+  const style = { className: near ? "edge near" : "edge", weight: 1 + 3 * Math.max(edge.score, 0) };
+  const tip = h("span", names.join(", ") || "No shared place");
+  L.polyline(ends, style).bindTooltip(tip, { sticky: true }).addTo(layer);
+  if (!near || !names.length) return;
+  const label = h("span.edge-label", names[0], names.length > 1 && ` +${names.length - 1}`);
+  const options = { interactive: false, zIndexOffset: -10000 };
+  marker(L.latLngBounds(ends).getCenter(), label, options).addTo(layer);
+}

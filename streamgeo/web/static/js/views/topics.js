@@ -1,0 +1,112 @@
+// The topic atlas: each topic's terms and documents and, for contextual topics, its map.
+
+import { get, url } from "../api.js";
+import { fill, h, section } from "../dom.js";
+import { count, duration, percent } from "../format.js";
+import { Loader, problem } from "../loader.js";
+import { addCells } from "../map/cells.js";
+import { createMap } from "../map/map.js";
+import { bars, columns, switcher } from "../parts/controls.js";
+import { hitList } from "../parts/hits.js";
+import { changed, go } from "../router.js";
+
+const KINDS = {
+  contextual: ["Contextual", "Words that go with the same places."],
+  lda: ["LDA", "Words that go together in documents."],
+};
+const LISTS = {
+  contextual: {
+    documents: "Top documents by terms",
+    by_place: "Top documents by place",
+    terms_only: "Sounds like it, but lies elsewhere",
+    place_only: "Lies there, but sounds otherwise",
+  },
+  lda: { documents: "Top documents" },
+};
+
+export function showTopics(root, signal) {
+  let [kind, wanted, model, topic] = [null, null, null, null];
+
+  const kinds = switcher("Kind of topic", KINDS, (kind) => go(url("/topics", { kind })));
+  const [about, index] = [h("p.quiet"), h("nav.topic-index", { "aria-label": "Topics" })];
+  const [heading, terms, lists] = [h("header"), h("div.terms"), h("div.lists")];
+  const [canvas, slots] = [h("div.map", { "aria-label": "Map of the topic" }), h("div.slots")];
+  const detail = h("div.topic", heading, h("div.figures", canvas, slots, terms), lists);
+  const side = h("div.side", h("h1", "Topic atlas"), kinds.element, about, index);
+  const failure = h("div");
+  root.append(h("div.atlas", side, h("div", failure, detail)));
+
+  const map = createMap(canvas, signal, { scrollWheelZoom: false });
+  const showCells = addCells(map);
+  detail.hidden = true;
+
+  function show(found) {
+    model = found;
+    const made = `Learned ${duration(model.age_seconds)} ago from ${count(model.documents, "document")}.`;
+    fill(about, `${KINDS[kind][1]} ${made}`);
+    fill(index, model.topics.map(entry));
+    fill(failure);
+    detail.hidden = false;
+    showTopic();
+  }
+
+  function showTopic() {
+    topic = model.topics.find(({ id }) => String(id) === wanted) ?? model.topics[0];
+    model.topics.forEach((other, i) => (index.children[i].ariaCurrent = other === topic || null));
+    const contextual = kind === "contextual";
+    const search = h("a", { href: url("/", { topic: topic.id }) }, "Its documents on the live map");
+    fill(heading, h("h2", topic.terms.slice(0, 4).join(", ")), contextual && search);
+    const rows = topic.terms.map((label, i) => ({ label, value: topic.weights[i], text: "" }));
+    fill(terms, section("Terms", bars(rows, Math.max(...topic.weights))));
+    const titled = Object.entries(LISTS[kind]);
+    fill(
+      lists,
+      titled.map(([name, title]) => section(title, hitList(topic[name]))),
+    );
+    canvas.hidden = slots.hidden = true;
+    if (!contextual) return;
+    (model.settings.context === "place" ? canvas : slots).hidden = false;
+    cells.load();
+  }
+
+  function showContext(found) {
+    if (found.context === "place") return (map.invalidateSize(), showCells(found));
+    const slot = ({ properties: { label, weight } }) => ({ value: weight, label });
+    const readout = h("output");
+    fill(
+      slots,
+      section(`By ${found.context}`, columns(found.features.map(slot), readout), readout),
+    );
+  }
+
+  function fail(error) {
+    model = null;
+    detail.hidden = true;
+    fill(about, KINDS[kind][1]);
+    fill(index);
+    fill(failure, problem(error));
+  }
+
+  const fetch = (signal) => get("topics", { kind, terms: 14, k: 5 }, signal);
+  const topics = new Loader(index, { signal, fetch, show, fail });
+  const cells = new Loader(canvas, {
+    signal,
+    fetch: (signal) => get("topics/map", { topic: topic.id }, signal),
+    show: showContext,
+    fail,
+  });
+
+  return (parameters) => {
+    const before = kind;
+    kinds.set((kind = parameters.get("kind") === "lda" ? "lda" : "contextual"));
+    wanted = parameters.get("topic");
+    if (kind === before && model) return showTopic();
+    model = null;
+    topics.load();
+  };
+}
+
+function entry({ id, terms, share }) {
+  const words = h("span", h("b", terms.slice(0, 2).join(", ")), ` ${terms.slice(2, 6).join(", ")}`);
+  return h("a", { href: changed({ topic: id }) }, h("i", id), words, h("small", percent(share)));
+}
