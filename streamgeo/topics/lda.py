@@ -72,6 +72,17 @@ class Lda:
     def probabilities(self) -> Floats:
         return term_probabilities(self.counts)
 
+    @cached_property
+    def shares(self) -> Floats:
+        """Each topic's part of all the words learned."""
+        return self.counts.sum(axis=0) / self.counts.sum()
+
+    @cached_property
+    def terms(self) -> Floats:
+        """How well each term names each topic: its probability times the log of its lift."""
+        overall = self.probabilities @ self.shares
+        return self.probabilities * np.log(self.probabilities / overall[:, None])
+
     def bags(self, terms: Ragged) -> Bags:
         return self.vocabulary.bags(terms, content_counts(terms))
 

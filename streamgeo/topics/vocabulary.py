@@ -39,6 +39,9 @@ class Bags:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
+    def part(self, start: int, stop: int) -> "Bags":
+        return Bags(self.offsets[start : stop + 1], self.columns, self.weights)
+
     def times(self, matrix: Floats) -> Floats:
         product = np.zeros((len(self), matrix.shape[1]), np.float32)
         _multiply(self.offsets, self.columns, self.weights, matrix, product)
@@ -77,6 +80,13 @@ class Vocabulary:
         columns = np.empty(len(ids), np.int32)
         _locate(*self._table, ids.astype(np.uint64), columns)
         return columns
+
+    def carry(self, other: "Vocabulary", matrix: Floats) -> Floats:
+        """A matrix with a row for each of `other`'s terms, rearranged for these. New rows are 0."""
+        rows = other.columns(self.ids)
+        carried = np.zeros((len(self), *matrix.shape[1:]), np.float32)
+        carried[rows >= 0] = matrix[rows[rows >= 0]]
+        return carried
 
     def bags(self, terms: Ragged, weights: NDArray[Any]) -> Bags:
         """The documents' known terms. `weights` has one for each term; zero leaves it out."""

@@ -1,0 +1,190 @@
+"""The leader: whichever process holds the lease. All that it writes is fenced by that lease."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from threading import Event, RLock
+from time import monotonic, sleep, time
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from streamgeo.errors import NotReadyError, UnavailableError
+from streamgeo.leader.learner import Learner
+from streamgeo.leader.schedule import Moment, is_due
+from streamgeo.settings import Settings
+from streamgeo.store.backlog import Attempt, Backlog
+from streamgeo.store.grid import Grid
+from streamgeo.store.lease import LeaseLostError
+from streamgeo.store.log import Changes, TrimmedError
+from streamgeo.store.segments import Segments
+from streamgeo.store.store import Store
+from streamgeo.topics.drift import Drift
+from streamgeo.topics.recipe import Recipe
+from streamgeo.topics.sections import Sections
+
+logger = logging.getLogger(__name__)
+
+WATCH_AFTER_SECONDS = 60.0  # of leading; a shorter run is spared the import of River
+_LEARNED = ("lda", "context")
+_POLL_SECONDS = 0.5
+_REST_SECONDS = 3.0  # without a commit, after which a running leader finishes what waits
+_PAUSE_AFTER_FAULT = 30.0
+
+
+class Leader:
+    """Seals segments, folds C, trims the log, applies retention and renews the models."""
+
+    def __init__(self, store: Store, settings: Settings) -> None:
+        Recipe().updated(settings)  # bad settings fail now, not in the background
+        self._store, self._settings, self._lease = store, settings, store.lease("leader")
+        self._grid, self._segments = Grid(store, settings), Segments(store)
+        self._backlog = Backlog(store.redis, store.keys)
+        self._learner = Learner(store, self._grid, self._segments, self._backlog)
+        self._lock = RLock()
+        self._since: float | None = None
+        self._adopted, self._trimmed = False, 0
+        self._drift: Drift | None = None
+
+    @property
+    def leading(self) -> bool:
+        return self._since is not None
+
+    def step(self, final: bool = False) -> None:
+        """Do what is due, unless another process leads. `final`: no more input is on its way."""
+        with self._lock:
+            if not self._lease.acquire():
+                self._since = None
+                return
+            try:
+                self._work(final)
+            except (LeaseLostError, TrimmedError):  # only a newer leader trims past us
+                self.close()
+
+    def run(self, stop: Event) -> None:
+        """Step until `stop` is set, through outages of the store."""
+        position, moved, outage = -1, monotonic(), ""
+        while not stop.is_set():
+            try:
+                if position != (position := self._store.log.end()[0]):
+                    moved = monotonic()
+                self.step(final=monotonic() - moved >= _REST_SECONDS)
+                outage = ""
+            except UnavailableError as error:
+                if outage != (outage := str(error)):
+                    logger.warning("The leader is waiting: %s", error)
+            except Exception:
+                logger.exception("The leader's work failed, and will be tried again")
+                self.close()
+                stop.wait(_PAUSE_AFTER_FAULT)
+            stop.wait(_POLL_SECONDS)
+        self.close()
+
+    def close(self) -> None:
+        """Give up the lease. A later `step` takes it again."""
+        self._since = None
+        self._lease.release()
+
+    def refactorize(self) -> None:
+        """Publish new contextual topics now, or raise NotReadyError."""
+        with self._taking_over():
+            self._catch_up(final=True)
+            self._renew("context")
+
+    def change_sections(self, change: Callable[[Sections], Sections]) -> None:
+        """Publish `change(the current sections)`."""
+        with self._taking_over():
+            current = self._store.models.current().sections
+            model = replace(change(current), version=current.version + 1)
+            with self._learner.publishing("sections", model, self._lease):
+                logger.info("Publishing sections model %d", model.version)
+
+    @contextmanager
+    def _taking_over(self) -> Iterator[None]:
+        """Take the lease from whoever has it. Commands queue, so that none displaces another."""
+        turn = self._store.lease("command")
+        with self._lock:
+            try:
+                while not (turn.acquire() and self._lease.acquire(seize=True)):
+                    sleep(0.05)
+                yield
+            except (LeaseLostError, TrimmedError):
+                raise UnavailableError(
+                    f"The lease on {self._store.address} was lost midway, so nothing was "
+                    "published. Run the command again."
+                ) from None
+            finally:
+                self.close()
+                turn.release()
+
+    def _work(self, final: bool) -> None:
+        self._since = self._since or monotonic()
+        settings = self._settings
+        self._store.documents.expire(days=settings.keep_days, count=settings.keep_documents)
+        self._catch_up(final)
+        for kind in () if settings.frozen else self._due(final, monotonic() - self._since):
+            self._fold()
+            try:
+                self._renew(kind)
+            except NotReadyError as error:
+                logger.info("%s", error)
+
+    def _catch_up(self, final: bool) -> None:
+        if not self._adopted:
+            self._adopt_settings()
+        self._segments.seal(self._lease, self._store.models.current(), final)
+        if final or self._grid.due():
+            self._fold()
+        if (done := min(self._grid.position(), self._segments.position())) > self._trimmed:
+            self._store.log.trim(done)
+            self._trimmed = done
+
+    def _adopt_settings(self) -> None:
+        """Only once, so that a worker does not undo what a later command has chosen."""
+        old, new = self._grid.adopt_settings(self._lease)
+        if new.cells != old.cells and len(self._store.documents):
+            logger.warning("The grid's settings have changed: rebuilding C.")
+        known = self._backlog.attempts()
+        changed = old.lda_topics != new.lda_topics, old.contextual() != new.contextual()
+        for kind, outdated in zip(_LEARNED, changed, strict=True):
+            if outdated or kind not in known:
+                with self._lease.transaction() as transaction:
+                    self._backlog.record(transaction, kind, Attempt(time()))
+        self._adopted = True
+
+    def _fold(self) -> None:
+        self._grid.fold(self._lease, self._note)
+
+    def _note(self, transaction: Any, group: list[Changes]) -> None:
+        """Show newly folded documents to LDA's sample and to the drift detector."""
+        self._backlog.offer(transaction, [id_ for changes in group for id_ in changes.added.ids])
+        settled = self._since and monotonic() - self._since >= WATCH_AFTER_SECONDS
+        if (
+            settled
+            and not self._settings.frozen
+            and (model := self._store.models.current().context)
+        ):
+            if self._drift is None or self._drift.model.version != model.version:
+                self._drift = Drift(model)
+            for changes in group:
+                self._drift.watch(changes.added.features)
+
+    def _due(self, final: bool, leading_seconds: float) -> list[str]:
+        now = Moment(
+            time(), self._store.log.end()[1], len(self._store.documents), leading_seconds, final
+        )
+        every, drifted = (
+            self._settings.model_minutes * 60,
+            bool(self._drift and self._drift.detected),
+        )
+        attempts = self._backlog.attempts()
+        last = {kind: attempts.get(kind, Attempt(0)) for kind in _LEARNED}
+        return [kind for kind in _LEARNED if is_due(last[kind], now, every=every, drifted=drifted)]
+
+    def _renew(self, kind: str) -> None:
+        logger.info("Learning a new %s model", kind)
+        if kind == "context":
+            self._drift = None
+        with threadpool_limits(1):  # the matrices are thin, and the other cores have work
+            self._learner.renew(kind, self._lease)

@@ -1,0 +1,103 @@
+"""What two places have in common, and what sets them apart (Zhang 2014, 7.2)."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamgeo.errors import NotFoundError
+from streamgeo.query.catalog import Catalog
+from streamgeo.query.filters import Filters
+from streamgeo.query.topics_listing import describe
+from streamgeo.query.topics_results import Comparison, Trait, Traits
+from streamgeo.store.store import Store
+from streamgeo.topics.counts import is_common
+from streamgeo.topics.features import Features, Model
+
+_SAMPLE = 2000  # documents of each place, and of the whole store
+_NAMING_TERMS = 4
+
+
+@dataclass(frozen=True)
+class _Contrast:
+    """For each of `keys`, the share of documents that have it: first place, second, and all."""
+
+    keys: NDArray[Any]
+    shares: NDArray[Any]
+    sizes: NDArray[Any]
+
+    @classmethod
+    def of(
+        cls, samples: Sequence[Features], traits: Callable[[Features], NDArray[Any]]
+    ) -> "_Contrast":
+        found, sizes = [traits(sample) for sample in samples], np.array([*map(len, samples)])
+        keys, places = np.unique(np.concatenate(found), return_inverse=True)
+        parts = np.split(places, np.cumsum([*map(len, found)])[:-1])
+        counts = np.array([np.bincount(part, minlength=len(keys)) for part in parts])
+        return cls(keys, counts / sizes.clip(1)[:, None], sizes)
+
+    def ranked(self, k: int) -> list[NDArray[Any]]:
+        """The positions of the best traits: shared, the first place's, and the second's."""
+        first, second, overall = self.shares
+        a, b, everything = self.sizes.clip(1)
+        # Shared: frequent at both, the more so if rarer elsewhere. Apart: a two-proportion z.
+        least, most = np.minimum(first, second), np.maximum(first, second)
+        lift = np.log((least / (overall + 1 / everything)).clip(1))
+        pooled = (first * a + second * b + 1) / (a + b + 2)
+        z = (first - second) / np.sqrt(pooled * (1 - pooled) * (1 / a + 1 / b))
+        alike = 2 * least >= most
+        scores = least * (lift + 0.05) * alike, z * ~alike, -z * ~alike
+        return [np.argsort(-score, kind="stable")[: min(k, (score > 0).sum())] for score in scores]
+
+
+def compare(store: Store, catalog: Catalog, first: str, second: str, k: int) -> Comparison:
+    places = [catalog.resolve(name) for name in (first, second)]
+    filters = [Filters(places=[place.place_id]) for place in places]
+    counts = [catalog.count(each) for each in filters]
+    for place, count in zip(places, counts, strict=True):
+        if not count:
+            raise NotFoundError(f"No stored document names {place.label}. Choose another place.")
+    ids, samples = zip(*[catalog.sample(each, _SAMPLE) for each in (*filters, None)], strict=True)
+    sides = Traits(), Traits(), Traits()
+
+    def fill(group: str, contrast: _Contrast, spell: Callable[[list[int]], dict[int, str]]) -> None:
+        ranked = contrast.ranked(k)
+        names = spell(contrast.keys[np.concatenate(ranked)].tolist())
+        for side, best in zip(sides, ranked, strict=True):
+            shares = contrast.shares[:2, best].T.round(4).tolist()
+            getattr(side, group).extend(
+                Trait(names[key], key if group in ("lda", "contextual") else None, *pair)
+                for key, pair in zip(contrast.keys[best].tolist(), shares, strict=True)
+                if key in names
+            )
+
+    fill("terms", _Contrast.of(samples, _words), lambda keys: store.spell(keys, ids[0] + ids[1]))
+    models = catalog.models()
+    groups = [("sections", models.sections, models.sections.names)]
+    for group, model in (("lda", models.lda), ("contextual", models.context)):
+        if model:
+            topics = describe(store, catalog, model, _NAMING_TERMS)
+            groups.append((group, model, [" ".join(topic.terms) for topic in topics]))
+    for group, model, names in groups:
+        fill(group, _Contrast.of(samples, _strongest(model, len(names))), _by_number(names))
+    together = catalog.count(Filters(places=[place.place_id for place in places]))
+    return Comparison(places, counts, together, *sides)
+
+
+def _words(features: Features) -> NDArray[Any]:
+    """Names are left out: that "Lyon" sets Lyon apart is no news."""
+    return features.terms.values["id"][is_common(features.terms)]
+
+
+def _strongest(model: Model, width: int) -> Callable[[Features], NDArray[Any]]:
+    def strongest(features: Features) -> NDArray[Any]:
+        vectors = model.project(features)[:, :width]
+        return vectors.argmax(axis=1)[np.ptp(vectors, axis=1) > 0]
+
+    return strongest
+
+
+def _by_number(names: Sequence[str]) -> Callable[[list[int]], dict[int, str]]:
+    return lambda _: dict(enumerate(names))

@@ -1,0 +1,68 @@
+"""What the topic queries return. Each class has the fields of its JSON."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from streamgeo.query.results import Hit, Taken
+
+
+@dataclass
+class Topic:
+    """`id` is the topic's index in documents' vectors, and `share` its part of the model.
+
+    `documents` are the strongest by their terms. The other lists are for contextual topics:
+    `terms_only` sound like the topic but lie elsewhere, and `place_only` the reverse.
+    """
+
+    id: int
+    terms: list[str]
+    weights: list[float]
+    share: float
+    documents: list[Hit] = field(default_factory=list)
+    by_place: list[Hit] = field(default_factory=list)
+    terms_only: list[Hit] = field(default_factory=list)
+    place_only: list[Hit] = field(default_factory=list)
+
+
+@dataclass
+class Topics:
+    """One model. `documents` were stored when it was learned."""
+
+    model: int
+    kind: str
+    published: datetime
+    age_seconds: float
+    documents: int
+    settings: dict[str, Any]
+    topics: list[Topic]
+
+
+@dataclass
+class Trait:
+    """A term, section or topic, and the share of each place's documents that have it."""
+
+    name: str
+    topic: int | None
+    first: float
+    second: float
+
+
+@dataclass
+class Traits:
+    terms: list[Trait] = field(default_factory=list)
+    sections: list[Trait] = field(default_factory=list)
+    lda: list[Trait] = field(default_factory=list)
+    contextual: list[Trait] = field(default_factory=list)
+
+
+@dataclass
+class Comparison:
+    """`documents` name each place, and `together` both."""
+
+    places: list[Taken]
+    documents: list[int]
+    together: int
+    shared: Traits
+    first: Traits
+    second: Traits

@@ -1,0 +1,104 @@
+"""C's rows in Redis: packed lists of counts, which grow by appending what has changed."""
+
+import struct
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamgeo.store.keys import Keys
+from streamgeo.text.ragged import Ragged
+from streamgeo.topics.counts import COUNT, Counts
+
+# A piece is named by its cell: "412". One that outgrows MAX_PIECE is split by four bits of the
+# term id into "412.0" to "412.15", and so on, so that no row is ever too large to handle.
+MAX_PIECE = 1 << 20
+_SMALL = 1 << 9  # not worth compacting
+_AT_ONCE = 1 << 23  # bytes compacted in one transaction, or read in one request
+_SIZES = struct.Struct("<2q")  # a piece's bytes now, and when it was last compacted
+_SPLIT = b"split"
+
+Pieces = dict[str, NDArray[Any]]
+
+
+class GridRows:
+    """Only the holder of the leader's lease may write, through its transaction."""
+
+    def __init__(self, redis: Any, keys: Keys) -> None:
+        self._redis, self._keys, self._sizes = redis, keys, keys("grid", "pieces")
+
+    def add(self, transaction: Any, change: Counts) -> None:
+        """Append to each row, and compact those that have doubled. Call it once a transaction."""
+        pieces = {str(cell): change.rows[i] for i, cell in enumerate(change.cells.tolist())}
+        allowance = _AT_ONCE
+        while pieces := {name: values for name, values in pieces.items() if len(values)}:
+            sizes, doubled, deeper = {}, {}, {}
+            states = self._redis.hmget(self._sizes, list(pieces))
+            for (name, values), state in zip(pieces.items(), states, strict=True):
+                if state == _SPLIT:
+                    deeper |= _split(name, values)
+                    continue
+                size, compact = _SIZES.unpack(state) if state else (0, values.nbytes)
+                size += values.nbytes
+                if size > max(2 * compact, _SMALL) and allowance > 0:
+                    doubled[name], allowance = values, allowance - size
+                else:
+                    transaction.append(self._key(name), values.tobytes())
+                    sizes[name] = _SIZES.pack(size, compact)
+            if sizes:
+                transaction.hset(self._sizes, mapping=sizes)
+            pieces = deeper | self._compact(transaction, doubled)
+
+    def read(self) -> Iterator[Counts]:
+        """All of C, in order of cell. A large cell comes as several rows with different terms."""
+        listed = self._redis.hgetall(self._sizes).items()
+        sizes = {
+            name.decode(): _SIZES.unpack(state)[0] for name, state in listed if state != _SPLIT
+        }
+        names = sorted(sizes, key=_cell)
+        requests = np.cumsum([sizes[name] for name in names]) // _AT_ONCE
+        for request in np.unique(requests):
+            chosen = [names[i] for i in np.flatnonzero(requests == request)]
+            rows = self._summed(dict.fromkeys(chosen, np.empty(0, COUNT)))
+            yield Counts(np.array([_cell(name) for name in chosen]), rows)
+
+    def clear(self, transaction: Any) -> None:
+        for name in self._redis.hkeys(self._sizes):
+            transaction.unlink(self._key(name.decode()))
+        transaction.unlink(self._sizes)
+
+    def _compact(self, transaction: Any, pieces: Pieces) -> Pieces:
+        """Rewrite pieces with these values added. Return the parts of any that must be split."""
+        rows, sizes, parts = self._summed(pieces), {}, {}
+        for i, name in enumerate(pieces):
+            size = rows[i].nbytes
+            if 0 < size <= MAX_PIECE:
+                transaction.set(self._key(name), rows[i].tobytes())
+                sizes[name] = _SIZES.pack(size, size)
+                continue
+            transaction.delete(self._key(name)).hdel(self._sizes, name)
+            if size:
+                sizes[name], parts = _SPLIT, parts | _split(name, rows[i])
+        if sizes:
+            transaction.hset(self._sizes, mapping=sizes)
+        return parts
+
+    def _summed(self, pieces: Pieces) -> Ragged:
+        stored = self._redis.mget([self._key(name) for name in pieces]) if pieces else []
+        pairs = zip(stored, pieces.values(), strict=True)
+        rows = Ragged.from_bytes([(old or b"") + new.tobytes() for old, new in pairs], COUNT)
+        return Counts.summed(np.arange(len(pieces)), rows).rows
+
+    def _key(self, name: str) -> str:
+        return self._keys("grid", "piece", name)
+
+
+def _cell(name: str) -> int:
+    return int(name.partition(".")[0])
+
+
+def _split(name: str, values: NDArray[Any]) -> Pieces:
+    # The high bits go first, because the kernel that adds up counts hashes on the low ones.
+    parts = values["id"] >> (28 - 4 * name.count(".")) & 15
+    return {f"{name}.{part}": values.compress(parts == part) for part in range(16)}
