@@ -13,15 +13,20 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 def build_table(keys: NDArray[np.uint64]) -> NDArray[np.int32]:
     """Slots for `find`: each holds the position of one of the distinct `keys`, or -1."""
     slots = np.full(1 << (2 * len(keys)).bit_length(), -1, np.int32)
-    waiting = np.arange(len(keys), dtype=np.int32)
-    slot = ((keys * _MIX) >> np.uint64(32)).astype(np.int64)
+    add_keys(slots, keys, 0)
+    return slots
+
+
+def add_keys(slots: NDArray[np.int32], keys: NDArray[np.uint64], first: int) -> None:
+    """Enter `keys[first:]` into slots that have room for them."""
+    waiting = np.arange(first, len(keys), dtype=np.int32)
+    slot = ((keys[first:] * _MIX) >> np.uint64(32)).astype(np.int64)
     while len(waiting):
         slot &= len(slots) - 1
         free = slots[slot] < 0
         slots[slot[free]] = waiting[free]
         lost = slots[slot] != waiting
         waiting, slot = waiting[lost], slot[lost] + 1
-    return slots
 
 
 @kernel

@@ -19,6 +19,10 @@ def test_lemmas(form, lemma):
     assert lemma_spellings()[term(form)] == lemma
 
 
+def test_a_name_is_not_the_plural_of_a_rare_word():
+    assert term("Wales") != term("wale")
+
+
 def test_flags():
     text = "Police met Bush near the Union. The union and Zagreb agreed on 40."
     flags = {row["id"]: row["flags"] for row in extract_terms([text], ["Talks End"])[0]}

@@ -47,12 +47,9 @@ def inflections(word: str, pos: str) -> list[str]:
 
 def lexicon() -> dict[str, tuple[str, int]]:
     """Each form's lemma and flags."""
-    common = {
-        (word, synset.id[0])
-        for synset in wordnet.synsets().values()
-        for word in synset.words
-        if word.islower() and word.isalpha()
-    }
+    words = {(word, s.id[0]) for s in wordnet.synsets().values() for word in s.words}
+    common = {(word, pos) for word, pos in words if word.islower() and word.isalpha()}
+    names = {word.lower() for word, _ in words if word.istitle()}
     frequency = wordnet.frequencies()
     votes: dict[str, Counter[str]] = defaultdict(Counter)
     for word, pos in sorted(common):
@@ -68,6 +65,8 @@ def lexicon() -> dict[str, tuple[str, int]]:
     found = {}
     for form, lemma in lemmas.items():
         lemma = lemmas[lemma]  # "buildings" goes wherever "building" does
+        if form != lemma and form in names and not any(frequency[lemma, pos] for pos in "nv"):
+            continue  # "Wales" is not the plural of the rare "wale"
         content = (lemma, "n") in common or (lemma, "v") in common
         found[form] = lemma, terms.COMMON | (terms.NOUN_OR_VERB if content else 0)
     return found | {word: (word, terms.STOP) for word in STOP_WORDS.split()}
