@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from aiokafka import ConsumerRecord
 
-from streamgeo.document import Document, now_millis
+from streamgeo.document import Document, Rejected, now_millis
 from streamgeo.errors import InputError, UnavailableError
 from streamgeo.pipeline.item import Item
 from streamgeo.pipeline.pipeline import Pipeline
@@ -41,10 +41,11 @@ def warm_up(settings: Settings) -> str | None:
 
 @dataclass
 class _Results:
-    """A batch's items, each with the record that it came from, and its dead letters."""
+    """What has come of a batch of records."""
 
     items: list[Item] = field(default_factory=list)
-    records: dict[int, tuple[ConsumerRecord, int]] = field(default_factory=dict)  # by id(item)
+    # By id(item): its record, and whether that holds nothing else.
+    records: dict[int, tuple[ConsumerRecord, bool]] = field(default_factory=dict)
     letters: list[Letter] = field(default_factory=list)
     outgoing: list[tuple[Item, Message]] = field(default_factory=list)
 
@@ -101,24 +102,32 @@ class Agent:
         results = _Results()
         for record in records:
             try:
-                items = self._items(record)
+                items, reason = self._read(record)
+            except InputError as error:
+                items, reason = [], str(error)
             except Exception as error:  # a message that nothing can read must not stop the rest
-                known = isinstance(error, InputError)
-                reason = str(error) if known else f"{type(error).__name__}: {error}"
+                items, reason = [], f"{type(error).__name__}: {error}"
+            if reason:
                 data, at = record.value or b"", raw.arrival(record)
                 results.letters.append(Letter.of(data, origin(record), None, "decode", reason, at))
-            else:
-                results.items += items
-                results.records |= {id(item): (record, len(items)) for item in items}
+            results.items += items
+            for item in items:
+                results.records[id(item)] = record, len(items) == 1 and not reason
         return results
 
-    def _items(self, record: ConsumerRecord) -> list[Item]:
+    def _read(self, record: ConsumerRecord) -> tuple[list[Item], str]:
+        """A record's items, and what is wrong with the rest of it, if anything."""
         if not self._first:
-            return [Item.from_bytes(record.value)]
-        documents = decode(record.value or b"")
-        for document in documents:
-            document.arrive(*raw.arrival(record))
-        return [Item.of(document) for document in documents]
+            return [Item.from_bytes(record.value)], ""
+        items: list[Item] = []
+        reasons: list[str] = []
+        for document in (decoded := decode(record.value or b"")):
+            if isinstance(document, Rejected):
+                reasons.append(str(document) if len(decoded) > 1 else document.reason)
+            else:
+                document.arrive(*raw.arrival(record))
+                items.append(Item.of(document))
+        return items, " ".join(reasons)
 
     def _route(self, published: list[tuple[Item, bytes]]) -> dict[str, list[tuple[Item, bytes]]]:
         """Each route's share. All get the deletes, since any may have had the document."""
@@ -135,8 +144,8 @@ class Agent:
             shares[topic] = [pair for each, pair in pairs if each.deleted or id(each) in chosen]
         return shares
 
-    def _letter(self, item: Item, record: ConsumerRecord, documents_in_record: int) -> Letter:
-        document, alone = item.document, documents_in_record == 1
+    def _letter(self, item: Item, record: ConsumerRecord, alone: bool) -> Letter:
+        document = item.document
         data = record.value if self._first and alone else raw.encode(document)
         where = origin(record) if alone else f"{origin(record)}:{document.id}"
         at = document.received, document.sequence

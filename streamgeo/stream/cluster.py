@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
+from itertools import chain
 from typing import NamedTuple, TypeVar
 
 from aiokafka import AIOKafkaConsumer, TopicPartition, errors
@@ -107,9 +108,9 @@ class Cluster:
     async def warnings(self, topics: Iterable[str]) -> list[str]:
         """What is wrong with those `topics` that someone else created, and how to put it right."""
         resources = [ConfigResource(ConfigResourceType.TOPIC, topic) for topic in topics]
-        [reply] = await self._ask("reading topics", lambda: self._admin.describe_configs(resources))
+        replies = await self._ask("reading topics", lambda: self._admin.describe_configs(resources))
         found = []
-        for _, _, _, topic, entries in reply.resources:
+        for _, _, _, topic, entries in chain.from_iterable(r.resources for r in replies):
             actual = {name: value for name, value, *_ in entries}
             if int(actual.get("max.message.bytes", MAX_MESSAGE_BYTES)) < MAX_MESSAGE_BYTES:
                 found.append(

@@ -4,11 +4,12 @@ import asyncio
 import re
 import ssl
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
 from aiokafka import errors
 from aiokafka.conn import create_conn
+from aiokafka.protocol.metadata import MetadataRequest
 
 from streamgeo.errors import SettingsError, UnavailableError
 from streamgeo.settings import Settings
@@ -66,11 +67,11 @@ async def probe(settings: Settings) -> None:
         try:
             async with asyncio.timeout(CONNECT_SECONDS):
                 connection = await create_conn(host.strip("[]"), port, **security)
+                with closing(connection):  # a broker that wants a login hangs up only now
+                    await connection.send(MetadataRequest([]))
+                return
         except (*KAFKA_FAILURES, ValueError) as error:  # ValueError: the reply is not Kafka's
             cause = error
-        else:
-            connection.close()
-            return
     raise UnavailableError(f"Cannot reach Kafka at {settings.kafka}: {_explain(cause)}")
 
 
@@ -81,9 +82,13 @@ def kafka_errors(settings: Settings, doing: str) -> Iterator[None]:
         yield
     except KAFKA_FAILURES as error:
         raise UnavailableError(
-            f"Kafka at {settings.kafka} failed while {doing} ({error or 'no answer in time'}). "
+            f"Kafka at {settings.kafka} failed while {doing} ({describe(error)}). "
             "Check that it is running, and that this machine can reach its advertised address."
         ) from error
+
+
+def describe(error: Exception) -> str:
+    return str(error) or "no answer in time"
 
 
 def _explain(error: Exception) -> str:

@@ -1,20 +1,22 @@
 """Sends that the broker has confirmed."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple
+from zlib import crc32
 
-from aiokafka import AIOKafkaProducer
+from aiokafka import AIOKafkaProducer, TopicPartition
 from aiokafka.errors import MessageSizeTooLargeError
+from aiokafka.producer.message_accumulator import BatchBuilder
 
 from streamgeo.settings import Settings
 from streamgeo.stream.cluster import MAX_MESSAGE_BYTES
 from streamgeo.stream.connection import client_options, kafka_errors
 
 _REQUEST_SECONDS = 30
-# Under Kafka's default limit of 1 MB, so a batch that a topic refuses is one large message.
-_BATCH_BYTES = 512 * 1024
+_BATCH_BYTES = 512 * 1024  # for one partition, before compression; a larger message goes alone
 
 
 class Message(NamedTuple):
@@ -31,7 +33,6 @@ async def open_sender(settings: Settings) -> AsyncIterator["Sender"]:
         acks="all",
         compression_type="zstd",
         max_batch_size=_BATCH_BYTES,
-        max_request_size=MAX_MESSAGE_BYTES,
         request_timeout_ms=_REQUEST_SECONDS * 1000,
     )
     try:
@@ -57,26 +58,46 @@ class Sender:
         Returns the indexes of those too large for their topic. After an UnavailableError any of
         the messages may have arrived.
         """
-        futures: list[asyncio.Future[object]] = []
         with kafka_errors(self._settings, "confirming messages"):
-            try:
-                for message in messages:
-                    futures.append(await self._enqueue(message))
-            finally:
-                outcomes = await asyncio.gather(*futures, return_exceptions=True)
+            topics = {message.topic for message in messages}
+            counts = {topic: len(await self._producer.partitions_for(topic)) for topic in topics}
+            runs: defaultdict[TopicPartition, list[int]] = defaultdict(list)
+            for index, (topic, key, _, _) in enumerate(messages):
+                # librdkafka's default. aiokafka's own, in pure Python, takes 50 µs for a URL.
+                runs[TopicPartition(topic, crc32(key) % counts[topic])].append(index)
+            sends = [self._send_run(messages, partition, run) for partition, run in runs.items()]
             too_large = []
-            for index, outcome in enumerate(outcomes):
-                if isinstance(outcome, MessageSizeTooLargeError):
-                    too_large.append(index)
-                elif isinstance(outcome, BaseException):
+            for outcome in await asyncio.gather(*sends, return_exceptions=True):
+                if isinstance(outcome, BaseException):
                     raise outcome
+                too_large += outcome
+        return sorted(too_large)
+
+    async def _send_run(
+        self, messages: Sequence[Message], partition: TopicPartition, run: list[int]
+    ) -> list[int]:
+        """Send one partition's messages in order, in smaller batches if the topic refuses one."""
+        too_large, most = [], len(run)
+        while run:
+            batch = self._producer.create_batch()
+            for index in run[:most]:
+                _, key, value, headers = messages[index]
+                if not batch.append(key=key, value=value, timestamp=None, headers=[*headers]):
+                    break
+            count = batch.record_count()
+            if not await self._accepts(batch, partition):
+                if count > 1:
+                    most = count // 2
+                    continue
+                too_large.append(run[0])
+            run = run[count:]
         return too_large
 
-    async def _enqueue(self, message: Message) -> asyncio.Future[object]:
-        topic, key, value, headers = message
+    async def _accepts(self, batch: BatchBuilder, to: TopicPartition) -> bool:
+        if batch.size() > MAX_MESSAGE_BYTES:
+            return False
         try:
-            return await self._producer.send(topic, value, key, headers=list(headers))
-        except MessageSizeTooLargeError as error:
-            refused = asyncio.get_running_loop().create_future()
-            refused.set_exception(error)
-            return refused
+            await (await self._producer.send_batch(batch, to.topic, partition=to.partition))
+        except MessageSizeTooLargeError:
+            return False
+        return True

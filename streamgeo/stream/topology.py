@@ -22,7 +22,7 @@ SHIPPED = next(filter(Path.is_dir, (_PACKAGE / "topologies", _PACKAGE.parent / "
 
 _DEFAULT_BATCH, _MAX_BATCH = 256, 10_000
 _AGENT_NAME = re.compile(r"[A-Za-z0-9_-]{1,50}")
-_KINDS = {str: "text", list: "a list", dict: "a table"}
+_KINDS: dict[type, str] = {str: "text", list: "a list", dict: "a table"}
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import logging
 from collections import defaultdict
 from dataclasses import dataclass
 from time import monotonic
-from typing import Any
+from typing import Any, cast
 
 import faust
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
@@ -21,10 +21,11 @@ from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, ConsumerMessage
 
 from streamgeo.settings import Settings
-from streamgeo.stream.connection import KAFKA_FAILURES, reader_options
+from streamgeo.stream.connection import KAFKA_FAILURES, describe, reader_options
 from streamgeo.stream.watchdog import Activity
 
 log = logging.getLogger(__name__)
+_FAUST_LOG = logging.getLogger("faust.transport")  # else its chatter would pass for ours
 
 SESSION_SECONDS = 10  # how long a killed worker keeps its partitions
 _BATCH_BYTES = 2 * 1024 * 1024
@@ -50,6 +51,8 @@ class BatchSchema(faust.Schema):
 class BatchApp(faust.App):
     """A Faust app on the batch transport. It has no tables, web server or producer."""
 
+    logger = _FAUST_LOG
+
     def __init__(self, group: str, settings: Settings, batch: int, activity: Activity) -> None:
         self.settings = settings
         self.batch = batch
@@ -65,6 +68,9 @@ class BatchApp(faust.App):
         )
         self.boot_strategy.enable_kafka_producer = False
 
+    async def finish(self) -> None:
+        await cast(BatchConsumer, self.consumer).finish()
+
     def _new_transport(self) -> "Transport":
         return Transport(self.conf.broker_consumer, self)
 
@@ -73,6 +79,7 @@ class BatchApp(faust.App):
 
 
 class ConsumerThread(driver.AIOKafkaConsumerThread):
+    logger = _FAUST_LOG
     app: BatchApp
 
     def _create_worker_consumer(self, transport: Any) -> AIOKafkaConsumer:
@@ -90,7 +97,7 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
     async def fetch(self, limit: int) -> Fetch:
         """Take what has arrived, up to `limit` records, waiting only if there is nothing."""
         consumer = self._ensure_consumer()
-        records = defaultdict(list)
+        records: defaultdict[TopicPartition, list[ConsumerRecord]] = defaultdict(list)
         count = size = 0
         while not (full := count >= limit or size >= _BATCH_BYTES):
             wait_ms = 0 if count else _POLL_SECONDS * 1000
@@ -120,12 +127,13 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
             await asyncio.wait_for(consumer.commit(owned), SESSION_SECONDS)
         except KAFKA_FAILURES as error:
             # No cause to stop: at worst the records are delivered again.
-            log.warning("Offsets were not committed: %s", error or "no answer in time")
+            log.warning("Offsets were not committed: %s", describe(error))
             return False
         return True
 
 
 class BatchConsumer(driver.Consumer):
+    logger = _FAUST_LOG
     app: BatchApp
     _thread: ConsumerThread
 
@@ -159,7 +167,7 @@ class BatchConsumer(driver.Consumer):
 
     async def _deliver(self, fetch: Fetch) -> None:
         started = monotonic()
-        by_topic = defaultdict(list)
+        by_topic: defaultdict[str, list[ConsumerRecord]] = defaultdict(list)
         for partition, run in fetch.records.items():
             by_topic[partition.topic] += run
         for records in by_topic.values():
@@ -177,7 +185,7 @@ class BatchConsumer(driver.Consumer):
 
     def _as_one_message(self, records: list[ConsumerRecord]) -> ConsumerMessage:
         first = records[0]
-        message = self._to_message(TP(first.topic, first.partition), first)
+        message: Any = self._to_message(TP(first.topic, first.partition), first)
         message.key, message.value = None, records
         return message
 

@@ -65,7 +65,7 @@ class Worker:
             with ExitStack() as threads:
                 threads.enter_context(self._thread("watchdog", self._watchdog(store).run))
                 if any(agent.indexes for agent in agents):
-                    threads.enter_context(self._thread("leader", self._leading(store)))
+                    threads.enter_context(self._thread("leader", Leader(store, self._settings).run))
                 running = asyncio.create_task(self._run_app(app))
                 try:
                     await self._ended
@@ -83,7 +83,7 @@ class Worker:
         log.info("Finishing the batch in hand.")
         try:
             patience = 1 if self._health.outages() else _DRAIN_SECONDS
-            await asyncio.wait_for(app.consumer.finish(), patience)
+            await asyncio.wait_for(app.finish(), patience)
         except TimeoutError:
             log.warning("The last batch is unconfirmed, and will be delivered again.")
 
@@ -134,16 +134,6 @@ class Worker:
         log.critical("No progress in %g s on %s. Ending this worker.", seconds, what)
         faulthandler.dump_traceback()
         os._exit(os.EX_SOFTWARE)
-
-    def _leading(self, store: Store) -> Callable[[Event], None]:
-        def lead(stop: Event) -> None:
-            leader = Leader(store, self._settings)
-            try:
-                leader.run(stop)
-            finally:
-                leader.close()
-
-        return lead
 
     @contextmanager
     def _thread(self, name: str, work: Callable[[Event], None]) -> Iterator[None]:

@@ -1,0 +1,119 @@
+"""Articles through Kafka: the rates of the fused and staged topologies, and the delay."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import numpy as np
+import orjson
+
+from bench.harness import Bench, Row, at_most, one_core, speedup
+from streamgeo.document import now_millis
+from streamgeo.query.filters import Filters
+from streamgeo.settings import Settings
+from streamgeo.sources.records import to_documents
+from streamgeo.stream.producer import RawProducer
+from streamgeo.stream.subscriber import subscribe
+from tests.stream.rig import Rig, Worker
+from tools.kafka.broker import Broker
+
+CORPUS = "news/guardian2019"
+PACED_SECONDS = 15
+
+
+@contextmanager
+def open_rig(bench: Bench, broker: Broker, name: str) -> Iterator[Rig]:
+    """A namespace with default settings, on an embedded store of its own."""
+    folder = bench.scratch / name
+    with Rig(Settings(kafka=broker.address, namespace=name, data_dir=folder), folder) as rig:
+        yield rig
+
+
+def pinned_worker(rig: Rig, topology: str = "news") -> Worker:
+    """A ready worker on one core. Kafka, Redis and this process may use any."""
+    with one_core():
+        return rig.worker("--topology", topology).ready()
+
+
+def run(bench: Bench) -> Iterator[Row]:
+    records = bench.corpus(CORPUS)
+    spacy = bench.spacy_rate([record["text"] for record in records])
+    with Broker(bench.scratch / "kafka") as broker:
+        with open_rig(bench, broker, "fused") as rig:
+            fused, cpu = _work_off(rig, bench, "news")
+            yield speedup("Kafka to enriched topic, one fused worker", fused, "spaCy", spacy, 20)
+            yield Row("  its CPU time an article", f"{cpu:.2f} ms")
+            with open_rig(bench, broker, "ingest") as other:
+                other.run("ingest", bench.path(CORPUS), "--processes", 1).check_returncode()
+                yield from _compare(rig, other, {record["id"] for record in records})
+        with open_rig(bench, broker, "staged") as rig:
+            staged, cpu = _work_off(rig, bench, "staged")
+            yield speedup("the same, staged", staged, "fused", fused, 0.5)
+            yield Row("  its CPU time an article", f"{cpu:.2f} ms")
+        with open_rig(bench, broker, "paced") as rig:
+            delays = _delays(rig, records[: round(fused / 2 * PACED_SECONDS)], fused / 2)
+            name = f"raw topic to subscriber at {fused / 2:,.0f}/s, p99"
+            yield at_most(name, np.percentile(delays, 99), 200, "ms")
+            yield Row("  the same, median", f"{np.median(delays):.0f} ms")
+
+
+def _work_off(rig: Rig, bench: Bench, topology: str) -> tuple[float, float]:
+    """Articles a second from a worker's joining to its last message, and CPU ms for each."""
+    rig.run("feed", bench.path(CORPUS)).check_returncode()
+    worker = pinned_worker(rig, topology)
+    started, cpu = time.time(), -worker.metric("process_cpu_seconds_total")
+    rig.drain(3600)
+    cpu += worker.metric("process_cpu_seconds_total")
+    worker.stop()
+    times = [record.timestamp / 1000 for record in rig.read(rig.names.enriched)]
+    return len(times) / (max(times) - started), 1000 * cpu / len(times)
+
+
+def _compare(streamed: Rig, ingested: Rig, ids: set[str]) -> Iterator[Row]:
+    stored, expected = streamed.stored(), ingested.stored()
+    published = Counter(record.key.decode() for record in streamed.read(streamed.names.enriched))
+    postings, expected_postings = streamed.postings(), ingested.postings()
+    counts = {
+        "in the store": len(stored.keys() & ids),
+        "on the enriched topic once": sum(published[id_] == 1 for id_ in ids),
+        "with the places that ingest gives": sum(
+            stored[id_]["places"] == expected[id_]["places"] for id_ in stored
+        ),
+        "with the postings that ingest gives": sum(
+            postings[id_] == expected_postings[id_] for id_ in stored
+        ),
+    }
+    for name, count in counts.items():
+        yield Row(f"  articles {name}", f"{count:,}", "", f"{len(ids):,}", count == len(ids))
+
+
+def _delays(rig: Rig, records: list[dict], rate: float) -> list[int]:
+    """Milliseconds from the broker's stamp on each raw record to a subscriber's having it."""
+    documents = [document for record in records for document in to_documents(record)]
+
+    def send() -> None:
+        started, sent = time.monotonic(), 0
+        while sent < len(documents):
+            time.sleep(0.01)
+            due = round((time.monotonic() - started) * rate)
+            producer.send(documents[sent:due])
+            sent = due
+
+    pinned_worker(rig)
+    delays: list[int] = []
+    with (
+        RawProducer(rig.settings) as producer,
+        subscribe(rig.settings, Filters()) as batches,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        producer.connect()
+        sending, deadline = pool.submit(send), time.monotonic() + 20 * PACED_SECONDS
+        while len(delays) < len(documents) and time.monotonic() < deadline:
+            batch, now = next(batches), now_millis()
+            delays += [now - orjson.loads(data)["received"] for data in batch or ()]
+        sending.result()
+    if len(delays) < len(documents):
+        raise RuntimeError(f"Only {len(delays)} articles arrived. The worker's log:\n{rig.logs()}")
+    return delays

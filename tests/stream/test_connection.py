@@ -1,0 +1,91 @@
+import socket
+from dataclasses import replace
+
+import pytest
+
+from streamgeo.errors import SettingsError, UnavailableError
+from streamgeo.settings import Settings
+from streamgeo.stream import connection
+from streamgeo.stream.status import stream_status
+from tests.support import RedisServer, free_port
+from tools.kafka.broker import PASSWORD, USERNAME
+
+
+@pytest.fixture
+def login(broker):
+    return {
+        "kafka": broker.secure_address,
+        "kafka_ca_file": broker.certificate,
+        "kafka_username": USERNAME,
+        "kafka_password": PASSWORD,
+    }
+
+
+@pytest.mark.parametrize("address", ["host:port", "host:99999", "me:secret@host:9092", "a b"])
+def test_a_malformed_address_is_refused_without_being_repeated(address):
+    with pytest.raises(SettingsError, match="must be host:port") as error:
+        connection.brokers(Settings(kafka=address))
+    assert "secret" not in str(error.value)
+
+
+def test_an_ipv6_address_keeps_its_brackets():
+    options = connection.client_options(Settings(kafka="[::1]:9093"))
+    assert options["bootstrap_servers"] == ["[::1]:9093"]
+
+
+def test_an_unreadable_certificate_is_named(tmp_path):
+    with pytest.raises(SettingsError, match=r"Cannot load .*ca\.pem"):
+        connection.client_options(Settings(kafka="a:1", kafka_ca_file=tmp_path / "ca.pem"))
+
+
+def test_a_server_that_never_answers_is_given_up_on(monkeypatch):
+    monkeypatch.setattr(connection, "CONNECT_SECONDS", 0.2)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(UnavailableError, match=f"Kafka at {address}: it did not answer"):
+            stream_status(Settings(kafka=address))
+
+
+def test_one_broker_that_answers_is_enough(rig):
+    both = f"127.0.0.1:{free_port()},{rig.settings.kafka}"
+    assert stream_status(replace(rig.settings, kafka=both)).lag == 0
+
+
+@pytest.mark.parametrize("mechanism", ["PLAIN", "SCRAM-SHA-256"])
+def test_sasl_over_tls(login, mechanism):
+    assert stream_status(Settings(**login, kafka_sasl=mechanism)).workers == 0
+
+
+@pytest.mark.parametrize(
+    ("change", "advice"),
+    [
+        ({"kafka_password": "wrong-password"}, "refused the login"),
+        ({"kafka_sasl": "SCRAM-SHA-512"}, "Check kafka_sasl"),
+        ({"kafka_ca_file": None, "kafka_tls": True}, "certificate is not trusted"),
+        ({"kafka_ca_file": None}, "kafka_tls"),
+        ({"kafka_username": None, "kafka_password": None}, "kafka_username"),
+    ],
+)
+def test_a_failed_login_says_what_to_check(login, change, advice):
+    with pytest.raises(UnavailableError, match=advice) as error:
+        stream_status(Settings(**login | change))
+    assert PASSWORD not in str(error.value) and "wrong-password" not in str(error.value)
+
+
+def test_a_worker_logs_in_to_both_servers_and_logs_no_secret(new_rig, login, tmp_path):
+    with RedisServer(tmp_path, "--requirepass", "redis-secret", "--appendonly", "no") as redis:
+        url = redis.url.replace("//", "//:redis-secret@")
+        with new_rig(**login, redis_url=url) as rig:
+            worker = rig.worker()
+            rig.send([{"id": "a", "text": "Hail fell on Lyon."}])
+            rig.drain()
+            assert [document["id"] for document in rig.published()] == ["a"]
+            assert worker.events("Set appendonly yes")
+
+            redis.kill()
+            rig.send([{"id": "b", "text": "Rain fell on Lyon."}])
+            worker.wait_for_event("Waiting: Cannot reach Redis")
+            shown = worker.get("/readyz")[1] + worker.get("/metrics")[1]
+            assert worker.stop() == 0
+    shown += worker.log.read_text()
+    assert PASSWORD not in shown and "redis-secret" not in shown

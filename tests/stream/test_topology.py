@@ -1,0 +1,77 @@
+import pytest
+
+from streamgeo.errors import SettingsError
+from streamgeo.pipeline.stages import STAGES
+from streamgeo.settings import Settings
+from streamgeo.stream.topology import SHIPPED, load_topology
+
+AGENT = '[[agents]]\nname = "all"\nstages = ["tag", "lookup", "disambiguate", "topics", "index"]\n'
+ROUTE = '[[routes]]\ntopic = "france"\nfilter = {places = "France"}\n'
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text, **settings):
+        (tmp_path / "my news.toml").write_text(text)
+        return load_topology(Settings(topology=str(tmp_path / "my news.toml"), **settings))
+
+    return load
+
+
+@pytest.mark.parametrize("name", [path.stem for path in SHIPPED.glob("*.toml")])
+def test_a_shipped_topology_chains_every_stage_from_raw_to_enriched(name):
+    agents = load_topology(Settings(topology=name)).agents
+    assert tuple(stage for agent in agents for stage in agent.stages) == STAGES
+    sources, targets = [a.source for a in agents], [a.target for a in agents]
+    assert [*sources, "streamgeo.enriched"] == ["streamgeo.raw", *targets]
+
+
+def test_topics_are_named_by_namespace_file_and_agent(load):
+    text = AGENT.replace('"topics", "index"]', ']\n[[agents]]\nname="b"\nstages=["topics","index"]')
+    assert load("\ufeff" + text + ROUTE, namespace="sport").topics == (
+        "streamgeo.sport.raw",
+        "streamgeo.sport.to-my_news-b",
+        "streamgeo.sport.enriched",
+        "streamgeo.sport.dead-letters",
+        "france",
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        (AGENT.replace("agents", "agent"), "key 'agent'. Did you mean 'agents'.*routes, batch"),
+        (AGENT.replace("stages", "stage"), "key 'stage'. Did you mean 'stages'"),
+        (AGENT.replace("lookup", "look-up"), "stage 'look-up'. Did you mean 'lookup'.*tag, lookup"),
+        (AGENT.replace('"tag", ', ""), "but they run lookup, disambiguate"),
+        (AGENT.replace('"tag", "lookup"', '"lookup", "tag"'), "in this order"),
+        (AGENT.replace('"index"', '"index", "my:stage"'), "Put 'my:stage' before index"),
+        (AGENT.replace('"tag"', "7"), "Unknown stage 7"),
+        (AGENT.replace("[[agents]]", "[agents]"), r"its own \[\[agents\]\] heading"),
+        (AGENT.replace('name = "all"', ""), "'name' must be given, as text"),
+        (AGENT.replace("all", "a.b"), "agent name 'a.b'"),
+        (AGENT.replace('"topics", ', ']\n[[agents]]\nname="all"\nstages=["topics",'), "2 times"),
+        ("batch = 0\n" + AGENT, "batch is 0, but must be at least 1"),
+        (AGENT + ROUTE.replace("places", "plces"), "filter 'plces'. Did you mean 'places'"),
+        (AGENT + ROUTE.replace("france", "streamgeo.raw"), "streamgeo uses itself"),
+        (AGENT + ROUTE.replace("france", "la france"), "topic 'la france'"),
+        (AGENT + ROUTE + ROUTE, "route 'france' is there 2 times"),
+        ("name = ", "Invalid value"),
+        ("", "none of them"),
+    ],
+)
+def test_a_mistake_is_named_with_its_file(load, text, complaint):
+    with pytest.raises(SettingsError, match=f"my news.toml: .*{complaint}"):
+        load(text)
+
+
+def test_an_unknown_place_in_a_route_is_named(load):
+    with pytest.raises(SettingsError, match=r"In route 'france'.*Frannnce"):
+        load(AGENT + ROUTE.replace("France", "Frannnce")).matchers(Settings())
+
+
+def test_unknown_topologies_and_agents_get_suggestions():
+    with pytest.raises(SettingsError, match="Did you mean 'staged'"):
+        load_topology(Settings(topology="stagd"))
+    with pytest.raises(SettingsError, match="Did you mean 'index'"):
+        load_topology(Settings(topology="staged")).select(["indx"])

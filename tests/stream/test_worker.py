@@ -1,0 +1,210 @@
+"""One worker with stages and a route of the user's own, and what goes in and out of it."""
+
+import asyncio
+import json
+from base64 import b64decode
+from pathlib import Path
+
+import jsonschema
+import pytest
+from aiokafka import AIOKafkaProducer
+
+from streamgeo.limits import MAX_DOCUMENT_BYTES, MAX_MENTIONS
+from streamgeo.stream.connection import client_options
+from streamgeo.stream.dead_letters import DeadLetters
+from streamgeo.stream.status import stream_status
+from streamgeo.text.assets import DATA
+from tests.support import wait_for
+
+TOPOLOGY = """
+[[agents]]
+name = "places"
+stages = ["tag", "lookup", "disambiguate"]
+
+[[agents]]
+name = "rest"
+stages = ["stages:fragile", "stages:count_places", "topics", "index"]
+
+[[routes]]
+topic = "{namespace}.france"
+filter = {{places = "France"}}
+"""
+SCHEMA = json.loads((DATA / "enriched.schema.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def rig(new_rig):
+    with new_rig() as rig:
+        (rig.folder / "stages.py").write_text(Path(__file__).with_name("stages.py").read_text())
+        (rig.folder / "own.toml").write_text(TOPOLOGY.format(namespace=rig.settings.namespace))
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("ANTIDOTE", str(rig.folder / "antidote"))
+            rig.worker("--topology", "own.toml").ready()
+        yield rig
+
+
+@pytest.fixture
+def letters(rig):
+    """Gives the dead letters written during this test."""
+    with DeadLetters(rig.settings) as dead:
+        dead.discard()
+
+    def letters():
+        with DeadLetters(rig.settings) as dead:
+            return list(dead.letters())
+
+    return letters
+
+
+def process(rig, *records):
+    rig.send(records)
+    rig.drain()
+
+
+def messages(rig, id_, topic=None):
+    return [document for document in rig.published(topic) if document["id"] == id_]
+
+
+def test_a_document_is_stored_and_published_under_its_id(rig):
+    process(rig, {"id": "hail", "text": "Hail hit Paris, Texas, on Monday.", "desk": "weather"})
+    [record] = [each for each in rig.read(rig.names.enriched) if each.key == b"hail"]
+    [entered] = [each for each in rig.read(rig.names.raw) if each.key == b"hail"]
+    document = json.loads(record.value)
+    assert document == rig.stored()["hail"]
+    assert document["places"][0]["admin1"] == "Texas"
+    assert document["meta"] == {"desk": "weather"}
+    assert document["extra"] == {"places": len(document["places"])}
+    assert document["version"] == entered.timestamp and entered.timestamp_type == 1
+
+
+def test_edits_in_one_batch_keep_their_order(rig):
+    process(rig, *({"id": "edited", "text": f"Draft {n} from Oslo."} for n in range(20)))
+    assert rig.stored()["edited"]["text"] == "Draft 19 from Oslo."
+    assert messages(rig, "edited")[-1]["text"] == "Draft 19 from Oslo."
+
+
+def test_an_unchanged_document_is_published_again_as_stored(rig):
+    for _ in range(2):
+        process(rig, {"id": "twice", "text": "Markets reopened in Lyon."})
+    first, second = messages(rig, "twice")
+    assert first == second
+    assert len(messages(rig, "twice", f"{rig.settings.namespace}.france")) == 2
+
+
+def test_a_route_gets_its_matches_and_the_deletes(rig):
+    process(
+        rig,
+        {"id": "lyon", "text": "Floods closed the roads of Lyon."},
+        {"id": "lima", "text": "Floods closed the roads of Lima."},
+    )
+    process(rig, {"id": "lyon", "deleted": True})
+    route = f"{rig.settings.namespace}.france"
+    assert [each.get("deleted") for each in messages(rig, "lyon", route)] == [None, True]
+    assert messages(rig, "lima") and not messages(rig, "lima", route)
+    assert "lyon" not in rig.stored()
+
+
+def test_bad_records_become_letters_and_cost_no_other(rig, letters):
+    deep = b'{"text": "x", "a": ' + b"[" * 100 + b"]" * 100 + b"}"
+    bad = [b"not json", b'{"id": "no-text"}', b"\xff\xfe\x00\x81", deep, b"", None]
+    process(rig, *bad[:3], {"id": "between", "text": "Calm in Quito."}, *bad[3:])
+    found = letters()
+    assert "between" in rig.stored()
+    assert [b64decode(x.record) if x.base64 else x.record.encode() for x in found] == [
+        data or b"" for data in bad
+    ]
+    assert "JSON" in found[0].reason and "text" in found[1].reason and "nest" in found[3].reason
+    assert rig.workers[0].metric("streamgeo_dead_letters_total", stage="decode") >= len(bad)
+    assert stream_status(rig.settings).dead_letters == len(bad)
+
+
+def test_a_crashing_document_is_isolated_and_replayed_once_with_its_version(rig, letters):
+    process(
+        rig,
+        {"id": "fixed", "text": "A poison spill in Turin."},
+        {"id": "neighbour", "text": "A fair in Turin."},
+        {"id": "superseded", "text": "A poison spill in Milan."},
+        {"id": "superseded", "text": "No spill in Milan after all."},
+    )
+    assert "neighbour" in rig.stored() and "fixed" not in rig.stored()
+    listed = rig.run("dead-letters", "list", "--json").stdout.splitlines()
+    found = {letter["id"]: letter for letter in map(json.loads, listed)}
+    assert found.keys() == {"fixed", "superseded"}
+    assert "stages:fragile stage failed: ZeroDivisionError" in found["fixed"]["reason"]
+
+    (rig.folder / "antidote").touch()
+    assert rig.run("dead-letters", "replay").stdout == "2 replayed\n"
+    rig.drain()
+    assert rig.stored()["fixed"]["version"] == found["fixed"]["received"]
+    assert rig.stored()["superseded"]["text"] == "No spill in Milan after all."
+    assert not letters()
+    with DeadLetters(rig.settings) as dead:
+        assert dead.replay() == (0, 0)
+
+
+def test_a_megabyte_goes_through_and_the_limits_hold(rig, letters):
+    paragraph = "Trains ran from Paris to London. " + "They were late, and nobody knew why. " * 12
+    process(
+        rig,
+        {"id": "long", "text": paragraph * (MAX_MENTIONS // 2)},
+        {"id": "too-long", "text": "x " * MAX_DOCUMENT_BYTES},
+        {"id": "too-many", "text": "Trains ran from Paris to London. " * MAX_MENTIONS},
+    )
+    [document] = messages(rig, "long")
+    assert len(document["text"]) > 1_000_000 and len(document["places"]) == MAX_MENTIONS
+    assert ["limit" in letter.reason for letter in letters()] == [True, True]
+    assert not {"too-long", "too-many"} & rig.stored().keys()
+
+
+def test_one_bad_article_in_a_message_costs_no_other(rig, letters):
+    articles = [{"url": "https://news.example/1", "title": "Fog in Lima"}, {"author": "nobody"}]
+    process(rig, json.dumps({"status": "ok", "totalResults": 2, "articles": articles}).encode())
+    assert "Fog in Lima" in [document.get("title") for document in rig.stored().values()]
+    [letter] = letters()
+    assert "item 2" in letter.reason
+
+
+def test_only_committed_transactions_are_read_and_leave_no_lag(rig):
+    async def send():
+        options = client_options(rig.settings) | {"transactional_id": rig.settings.namespace}
+        async with AIOKafkaProducer(**options) as producer:
+            for id_, end in ("aborted", "abort"), ("committed", "commit"):
+                await producer.begin_transaction()
+                value = json.dumps({"id": id_, "text": "Snow in Oslo."}).encode()
+                await producer.send_and_wait(rig.names.raw, value, partition=0)
+                await getattr(producer, f"{end}_transaction")()
+
+    asyncio.run(send())
+    wait_for(lambda: "committed" in rig.stored())
+    rig.drain()
+    assert "aborted" not in rig.stored()
+
+
+def test_what_is_published_fits_the_schema(rig):
+    assert rig.run("feed", DATA / "sample.jsonl").returncode == 0
+    process(rig, {"id": "gone", "deleted": True})
+    validator = jsonschema.Draft202012Validator(SCHEMA)
+    documents = [each for each in rig.published() if each["id"] != "long"]
+    assert len(documents) > 150
+    for document in documents:
+        validator.validate(document)
+    located = next(each for each in documents if each.get("places"))
+    assert not validator.is_valid(located | {"places": [{"text": "Lyon"}]})
+    assert located.keys() <= SCHEMA["properties"].keys()
+    span, mention = (SCHEMA["$defs"][name]["properties"] for name in ("span", "mention"))
+    assert located["places"][0].keys() == span.keys() | mention.keys()
+
+
+def test_health_and_metrics(rig):
+    process(rig, {"id": "counted", "text": "Sun in Cairo."})
+    [worker] = rig.workers
+    assert worker.get("/healthz")[0] == worker.get("/readyz")[0] == 200
+    assert worker.get("/other")[0] == 404
+    assert worker.events("Starting.")[0]["metrics"].startswith("http://127.0.0.1:")
+    assert worker.metric("streamgeo_documents_total", outcome="created") >= 1
+    for stage in "geoparse", "stages:count_places", "topics", "index", "commit":
+        assert worker.metric("streamgeo_stage_documents_total", stage=stage) >= 1
+        assert worker.metric("streamgeo_stage_seconds_sum", stage=stage) > 0
+    assert worker.metric("streamgeo_delay_seconds_count", agent="rest") >= 1
+    wait_for(lambda: f'streamgeo_lag{{topic="{rig.names.raw}"}} 0' in worker.get("/metrics")[1])
+    assert {path.name for path in rig.folder.iterdir() if path.is_dir()} <= {"__pycache__"}
