@@ -1,13 +1,11 @@
 """The argument and flags of the commands that read documents."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from streamgeo.cli.options import with_flags
-
-if TYPE_CHECKING:
-    from streamgeo.sources import ReadOptions
+from streamgeo.sources import Fields, ReadOptions
 
 Sources = Annotated[
     list[str] | None,
@@ -66,9 +64,7 @@ _FLAGS = {
 }
 
 
-def _options(date_order: str | None, default_source: str | None, **flags: Any) -> "ReadOptions":
-    from streamgeo.sources import Fields, ReadOptions
-
+def _options(date_order: str | None, default_source: str | None, **flags: Any) -> ReadOptions:
     names = {role: flags.pop(f"{role}_field") for role in _FIELDS}
     fields = Fields(date_order=date_order, default_source=default_source, **names)
     return ReadOptions(fields=fields, **{k: v for k, v in flags.items() if v is not None})

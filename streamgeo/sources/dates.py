@@ -9,14 +9,19 @@ from typing import Any
 from streamgeo.document import EPOCH
 from streamgeo.errors import InputError
 
-# Asked only when it matters whether the day or the month comes first: "dmy", "mdy" or None.
-DateOrder = Callable[[], str | None]
+# Whether the day or the month comes first: "dmy" or "mdy", None if nobody knows, or a function that
+# finds out and is called only when it matters.
+DateOrder = str | Callable[[], str | None] | None
 
 _LONGEST = 80
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _SPREADSHEET_DAYS = range(10_000, 80_000)  # 1927 to 2119
 _MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTHS = {name: number for number, name in enumerate(_MONTH_NAMES, 1)}
+# Feeds in Portuguese, Spanish, Italian, German and Dutch write their own.
+_MONTHS |= {"ene": 1, "gen": 1, "fev": 2, "mär": 3, "mrz": 3, "mrt": 3, "abr": 4, "mai": 5}
+_MONTHS |= {"mag": 5, "mei": 5, "giu": 6, "lug": 7, "ago": 8, "set": 9, "out": 10, "ott": 10}
+_MONTHS |= {"okt": 10, "dez": 12, "dic": 12}
 
 # Hours east of UTC. Abbreviations with several well-known meanings, such as IST, are left out.
 _ZONES = {"Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2}
@@ -29,7 +34,7 @@ _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?")
 _COMPACT = re.compile(r"((?:1[89]|20)\d\d[01]\d[0-3]\d)(\d{4}|\d{6})?")
 _NUMERIC = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?![\d:])[ ,T]*(.*)")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d{1,2})(?:[-/.](\d{1,2})(?!\d)[ ,T]*(.*))?")
-_EMAIL = re.compile(r"(?:\w{3}, )?(\d{1,2})[ -]([A-Za-z]{3})[ -](\d{4})(?: (\d.*))?")
+_EMAIL = re.compile(r"(?:\w{2,3}, )?(\d{1,2})[ -]([^\W\d]{3})[ -](\d{4})(?: (\d.*))?")
 _TWITTER = re.compile(r"\w{3} (\w{3}) (\d\d) (\d\d:\d\d:\d\d \S+) (\d{4})")
 _CLOCK = re.compile(
     r"""(\d{1,2})[:.](\d\d)(?:[:.](\d\d)(?:[.,](\d{1,6})\d*)?)?(?:\s?([AP])\.?M\b\.?)?
@@ -39,7 +44,7 @@ _CLOCK = re.compile(
 _ZONE_THEN_OFFSET = re.compile(r"(?:GMT|UTC)(?=[-+]\d)")
 
 
-def parse_time(value: Any, order: DateOrder | None = None) -> datetime:
+def parse_time(value: Any, order: DateOrder = None) -> datetime:
     """Read a time as UTC, which is also what a time without a zone is taken to be.
 
     >>> parse_time("25/12/2024 6:30 pm EST").isoformat()
@@ -47,6 +52,8 @@ def parse_time(value: Any, order: DateOrder | None = None) -> datetime:
     """
     try:
         moment = _parse(value, order)
+        if moment.tzinfo is UTC:
+            return moment
         return moment.replace(tzinfo=UTC) if moment.tzinfo is None else moment.astimezone(UTC)
     except InputError:
         raise
@@ -69,7 +76,7 @@ def _order(first: int, second: int) -> str | None:
     return "dmy" if first > 12 else "mdy"
 
 
-def _parse(value: Any, order: DateOrder | None) -> datetime:
+def _parse(value: Any, order: DateOrder) -> datetime:
     if isinstance(value, str):
         if value[4:5] == "-":
             try:
@@ -86,7 +93,7 @@ def _parse(value: Any, order: DateOrder | None) -> datetime:
     return _parse_text(str(value), order)
 
 
-def _parse_text(text: str, order: DateOrder | None) -> datetime:
+def _parse_text(text: str, order: DateOrder) -> datetime:
     if len(text) > _LONGEST:
         raise ValueError(text)
     if _NUMBER.fullmatch(text):
@@ -119,13 +126,13 @@ def _from_number(text: str) -> datetime:
     raise ValueError(text)
 
 
-def _from_numeric_date(match: re.Match[str], order: DateOrder | None) -> datetime:
+def _from_numeric_date(match: re.Match[str], order: DateOrder) -> datetime:
     first, second, year = int(match[1]), int(match[3]), int(match[4])
     if len(match[4]) == 2:
         year += 2000 if year < 69 else 1900  # the POSIX rule
     settled = _order(first, second)
     if settled is None and first != second and first <= 12:
-        settled = order() if order else None
+        settled = order() if callable(order) else order
         if settled is None:
             raise InputError(
                 f"The date {match[0]!r} could be day first or month first. "

@@ -5,14 +5,14 @@ from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urljoin
 from xml.etree import ElementTree
+from xml.sax import SAXException
 
 from streamgeo.errors import InputError
 from streamgeo.sources.dates import parse_time
-from streamgeo.sources.markup import html_to_text
+from streamgeo.sources.markup import html_to_text, site_of
 from streamgeo.sources.records import derive_id
-from streamgeo.sources.values import mend
 from streamgeo.text.degrees import parse_degrees
 
 Record = dict[str, Any]
@@ -39,7 +39,7 @@ def read_feed(
         raise InputError(f"The feed is malformed: {error!r}.") from None
     if not feed.entries and (not feed.get("version") or _is_broken(feed)):
         raise InputError("This is not a readable RSS or Atom feed. Check the address.")
-    site = _host(feed.feed.get("link")) or _host(url) or _plain(feed.feed.get("title_detail"))
+    site = site_of(feed.feed.get("link")) or site_of(url) or _plain(feed.feed.get("title_detail"))
     records = [_record(entry, url or "", site) for entry in feed.entries]
     _separate_namesakes(records)
     return [record | {"source": source} for record in records] if source else records
@@ -59,8 +59,6 @@ def read_opml(data: bytes) -> list[str]:
 
 
 def _is_broken(feed: Any) -> bool:
-    from xml.sax import SAXException
-
     return isinstance(feed.get("bozo_exception"), SAXException)
 
 
@@ -77,7 +75,7 @@ def _record(entry: Any, feed_url: str, site: str) -> Record:
         "title": _plain(entry.get("title_detail")),
         "text": max(map(_plain, bodies), key=len),
         "url": link,
-        "source": _host(entry.get("source", {}).get("href")) or site,
+        "source": site_of(entry.get("source", {}).get("href")) or site,
         "published": published,
         "updated": updated,
         "author": entry.get("author"),
@@ -88,7 +86,7 @@ def _record(entry: Any, feed_url: str, site: str) -> Record:
 def _link(entry: Any, feed_url: str) -> str | None:
     """The item's page. feedparser takes any bare guid for a link, so that needs a scheme."""
     link = entry.get("feedburner_origlink") or entry.get("link")
-    if not link or (entry.get("guidislink") and not _host(link)):
+    if not link or (link == entry.get("id") and not site_of(link)):
         return None
     with suppress(ValueError):
         return urljoin(feed_url, link)
@@ -99,7 +97,7 @@ def _identity(guid: str, link: str | None, site: str) -> str | None:
     """A guid that is a URI is unique everywhere, but "1234" is unique only within its site."""
     if not guid or ":" in guid:
         return guid or None
-    return f"{site or _host(link)}:{guid}"
+    return f"{site or site_of(link)}:{guid}"
 
 
 def _separate_namesakes(records: list[Record]) -> None:
@@ -107,18 +105,12 @@ def _separate_namesakes(records: list[Record]) -> None:
     links = Counter(record["url"] for record in records if not record["id"])
     for record in records:
         if not record["id"] and record["url"] and links[record["url"]] > 1:
-            record["id"] = derive_id(mend(record["url"]), mend(record["title"] or record["text"]))
+            record["id"] = derive_id(record["url"], record["title"] or record["text"])
 
 
 def _plain(detail: Any) -> str:
     value = detail.get("value", "") if detail else ""
     return html_to_text(value) if value and "html" in detail.get("type", "") else value.strip()
-
-
-def _host(url: str | None) -> str:
-    with suppress(ValueError):
-        return (urlsplit(url or "").hostname or "").removeprefix("www.")
-    return ""
 
 
 def _time(entry: Any, name: str) -> datetime | None:

@@ -1,5 +1,6 @@
 """The values in a JSON or JSON Lines file, one at a time, in constant memory."""
 
+import io
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -9,6 +10,7 @@ from typing import Any, TextIO
 import orjson
 
 from streamgeo.errors import InputError, LimitError
+from streamgeo.limits import MAX_NESTING
 from streamgeo.sources.shapes import LIST_KEYS
 from streamgeo.sources.values import TOO_DEEP
 from streamgeo.text.lines import (
@@ -22,9 +24,10 @@ from streamgeo.text.lines import (
 Located = tuple[int, Any]
 
 _PIECE = 1 << 16
+_STEPS = {"{": 1, "[": 1, "}": -1, "]": -1}
 _NOTE = re.compile(r"[\s\ufeff]*(?:$|//|#|```)")  # blank, a comment, or a Markdown code fence
 _ARRAY = re.compile(r'\s*\[\s*(?:[{"\[\]]|$)')
-_WRAPPED = re.compile(rf'"(?:{"|".join(LIST_KEYS)})"\s*:\s*(?=\[\s*\{{)')
+_WRAPPED = re.compile(rf'"(?:{"|".join(LIST_KEYS)})"\s*:\s*\[(?=\s*\{{)')
 _TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.)*+(")?|[\[\]{}]')
 _STRING_END = re.compile(r'(?:[^"\\\n]++|\\.)*+(")?')
 _FILLER = re.compile(r"(?:[\s,\ufeff]++|(?://|#|```).*+)*+")
@@ -34,7 +37,7 @@ def parse_json(text: str) -> Any:
     """Parse one JSON value, with its whole numbers exact however long they are."""
     try:
         value = orjson.loads(text)
-        if type(value) is not dict or not any(map(_rounded, value.values())):
+        if type(value) is not dict or not _has_rounded(value):
             return value
     except orjson.JSONDecodeError:
         check_decoded(text)
@@ -50,13 +53,19 @@ def parse_json(text: str) -> Any:
         raise LimitError("A number has thousands of digits. Write it as text.") from None
 
 
-def _rounded(value: Any) -> bool:
-    return type(value) is float and abs(value) >= 2**63
+def _has_rounded(record: dict[str, Any]) -> bool:
+    """orjson makes a float of a whole number beyond 64 bits."""
+    for value in record.values():  # noqa: SIM110 (twice as fast as any())
+        if type(value) is float and not -9e18 < value < 9e18:
+            return True
+    return False
 
 
 def read_json(file: TextIO) -> Iterator[Located]:
     """Each line's value, or each item of an array, or each of several indented objects."""
-    lines = ((n, line) for n, line in numbered_lines(file) if not _NOTE.match(line))
+    lines = (
+        (n, line) for n, line in numbered_lines(file) if line[0] == "{" or not _NOTE.match(line)
+    )
     if (first := next(lines, None)) is None:
         return
     number, line = first
@@ -67,7 +76,7 @@ def read_json(file: TextIO) -> Iterator[Located]:
     if opened and not spread and not too_long and (second := next(lines, None)):
         # An object that goes on, or a cut line with the next record after it?
         head.append(second)
-        spread = line.rstrip().endswith("[") or not second[1].startswith("{")
+        spread = not second[1].startswith("{") or bool(_WRAPPED.search(line + second[1]))
     if spread:
         yield from _Splitter(number).split(chain((line for _, line in head), _pieces(file)))
         return
@@ -104,10 +113,12 @@ class _Splitter:
         self._size = 0
         self._in_string = False
         self._after_colon = False
+        self._stray_line = 0  # the last line reported for what stands between objects
         self._arrays = 0  # arrays open around the objects
-        self._wrapped = False  # past the start of a list that a huge object wraps
+        self._wrapper = 0  # brackets open in a huge object whose list is being streamed
 
     def split(self, pieces: Iterable[str]) -> Iterator[Located]:
+        """Read pieces of text, none of which goes past the end of a line."""
         escape = ""
         for piece in pieces:
             # Keep a backslash with the character that it escapes.
@@ -122,7 +133,7 @@ class _Splitter:
             yield self._line, InputError("The file ends inside its JSON array. Was it cut short?")
 
     def _scan(self, piece: str) -> Iterator[Located]:
-        start = position = counted = 0
+        start = position = 0
         if self._in_string and (rest := _STRING_END.match(piece)):
             position = rest.end()
             self._in_string = not rest[1] and position == len(piece)
@@ -141,9 +152,7 @@ class _Splitter:
                 self._hold(piece[start:end])
                 yield from self._finish()
             if not self._open:
-                self._line += piece.count("\n", counted, end)
-                start = counted = end
-                self._start_line = self._line
+                start, self._start_line = end, self._line
                 yield from self._outside(mark, between)
             elif mark in ("{", "["):
                 self._open.append(mark)
@@ -156,17 +165,22 @@ class _Splitter:
                 self._after_colon = False
         if self._open:
             self._hold(piece[start:])
-        self._line += piece.count("\n", counted)
+        self._line += piece.endswith("\n")
 
     def _outside(self, mark: str, between: str) -> Iterator[Located]:
-        if self._wrapped and not self._arrays:
+        step = _STEPS.get(mark, 0)
+        if self._wrapper and not self._arrays:
+            self._wrapper += step
             return
-        if between or mark in ('"', "}"):
+        if (between or mark in ('"', "}")) and self._stray_line != self._line:
+            self._stray_line = self._line
             yield self._line, InputError('Expected a JSON object such as {"text": "..."}.')
         if mark == "{":
             self._open.append(mark)
         elif mark in ("[", "]"):
-            self._arrays = max(0, self._arrays + (1 if mark == "[" else -1))
+            self._arrays = max(0, self._arrays + step)
+            if step > 0 and self._arrays == MAX_NESTING + 1:
+                yield self._line, LimitError(TOO_DEEP)
 
     def _hold(self, text: str) -> None:
         if self._held or not self._size:
@@ -183,5 +197,7 @@ class _Splitter:
         text, self._held = "".join(self._held), []
         if not self._arrays and (match := _WRAPPED.search(text)):
             self._line = self._start_line + text.count("\n", 0, match.end())
-            self._open, self._size, self._in_string, self._wrapped = [], 0, False, True
-            yield from self._scan(text[match.end() :])
+            self._open, self._size, self._in_string = [], 0, False
+            self._wrapper = self._arrays = 1
+            for line in io.StringIO(text[match.end() :]):
+                yield from self._scan(line)

@@ -27,23 +27,23 @@ _NAMES = {
     "deleted": "deleted",
     "meta": "meta",
 }
-ROLES = {
+_ROLES = {
     name: (role, rank) for role, names in _NAMES.items() for rank, name in enumerate(names.split())
 }
 
 
 @dataclass(frozen=True, slots=True)
 class Layout:
-    """For each role that records with some set of keys can fill, its keys in order of preference.
+    """The roles that a set of keys can fill, as (role, key) with each role's best key first.
 
     `paths` are the keys that lead into nested objects.
     """
 
-    roles: tuple[tuple[str, tuple[Any, ...]], ...]
+    pairs: tuple[tuple[str, Any], ...]
     paths: tuple[str, ...]
 
-    def keys(self, role: str) -> tuple[Any, ...]:
-        return dict(self.roles).get(role, ())
+    def keys(self, role: str) -> list[Any]:
+        return [key for its_role, key in self.pairs if its_role == role]
 
 
 def named_fields(fields: Fields) -> dict[str, str]:
@@ -51,31 +51,38 @@ def named_fields(fields: Fields) -> dict[str, str]:
     return {role: name for role in _NAMES if (name := getattr(fields, role, None))}
 
 
+def known_columns(fields: Fields) -> set[str]:
+    """The column keys that mark a line as a table's header."""
+    return _ROLES.keys() | set(map(column_key, named_fields(fields).values()))
+
+
 @lru_cache(maxsize=128)
 def find_layout(keys: tuple[Any, ...], fields: Fields) -> Layout:
     """Match a record's keys to roles. A name that the user gave replaces the usual ones."""
     named = named_fields(fields)
-    wanted = {name: usual for name, usual in ROLES.items() if usual[0] not in named}
-    wanted |= {column_key(name): (role, 0) for role, name in named.items()}
-    ranked: dict[str, list[tuple[int, bool, Any]]] = {}
-    for key in keys:
-        if found := wanted.get(column_key(str(key))):
-            role, rank = found
-            ranked.setdefault(role, []).append((rank, key != named.get(role, role), key))
-    roles = {
-        role: tuple(entry[2] for entry in sorted(entries, key=lambda entry: entry[:2]))
-        for role, entries in ranked.items()
-    }
-    # One field may fill two roles, as in --id-field url.
+    plain = {key: column_key(str(key)) for key in keys}
+    chosen, paths = {}, {}
     for role, name in named.items():
-        if role not in roles and name in keys:
-            roles[role] = (name,)
-        usual, _ = ROLES.get(column_key(name), ("", 0))
-        if role == "id" and usual == "url" and "url" not in named and role in roles:
-            roles.setdefault("url", roles[role])
-    paths = {role: name for role, name in named.items() if role not in roles and "." in name}
-    roles |= {role: (name,) for role, name in paths.items()}
-    return Layout(tuple(roles.items()), tuple(paths.values()))
+        if (
+            matches := [name]
+            if name in plain
+            else [k for k in keys if plain[k] == column_key(name)]
+        ):
+            chosen[role] = matches[0]
+        elif "." in name:
+            paths[role] = name
+    taken = {key for role, key in chosen.items() if role != "id"}  # a URL may be the id as well
+    usual = [
+        (*_ROLES[plain[key]], key) for key in keys if plain[key] in _ROLES and key not in taken
+    ]
+    usual.sort(key=lambda entry: (entry[1], entry[2] != entry[0]))
+    pairs = [(role, key) for role, _, key in usual if role not in named]
+    return Layout((*chosen.items(), *paths.items(), *pairs), tuple(paths.values()))
+
+
+def value_at(record: dict[Any, Any], key: Any) -> Any:
+    """The value of one of a layout's keys, which may be a path."""
+    return record[key] if key in record else dig(record, *key.split("."))
 
 
 def dig(record: Any, *path: str) -> Any:

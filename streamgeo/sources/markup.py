@@ -2,9 +2,13 @@
 
 import html
 import re
+from contextlib import suppress
+from datetime import datetime
 from typing import Any
+from urllib.parse import urlsplit
 
 from streamgeo.errors import InputError
+from streamgeo.sources.dates import parse_time
 
 _TAG = re.compile(r"<(/?)([A-Za-z][\w:-]*+)[^<>]*+>|<!--[^<>]*+>")
 _HIDDEN = {"script", "style", "template"}
@@ -15,6 +19,10 @@ _BREAKS |= dict.fromkeys(("br", "li", "tr", "dt", "dd"), "\n")
 _LINE_END = re.compile(r"\r\n?|\n")
 _BLANK_LINES = re.compile(r"\n{3,}")
 
+_NO_ARTICLE = "The page has no article. For all of its text, use --format text."
+_PUBLISHED = "//meta[contains(@property, 'published_time') or @itemprop='datePublished']/@content"
+_LINKED_DATA_TIME = re.compile(r'"datePublished"\s*:\s*"([^"]*)"')
+
 
 def html_to_text(fragment: str, line_end: str = " ") -> str:
     """A fragment's text with its paragraphs. A line end in the source becomes `line_end`.
@@ -23,7 +31,8 @@ def html_to_text(fragment: str, line_end: str = " ") -> str:
     'Hail & rain in Paris\\n\\nTexas'
     """
     fragment = _LINE_END.sub(line_end, fragment)
-    parts, position, hidden = [], 0, ""
+    parts: list[str] = []
+    position, hidden = 0, ""
     for tag in _TAG.finditer(fragment):
         name = (tag[2] or "").lower()
         if not hidden:
@@ -38,23 +47,46 @@ def html_to_text(fragment: str, line_end: str = " ") -> str:
     return _BLANK_LINES.sub("\n\n", "\n".join(" ".join(line.split()) for line in lines)).strip()
 
 
-def read_page(page: bytes | str, url: str | None = None) -> dict[str, Any]:
+def read_page(page: bytes, encoding: str | None, url: str | None) -> dict[str, Any]:
     """The article in a page, as a record, without menus, comments and advertising."""
     import trafilatura
 
+    tree = trafilatura.load_html(page.decode(encoding, "replace") if encoding else page)
+    if tree is None:
+        raise InputError(_NO_ARTICLE)
+    published = _stated_time(tree)
+    links = tree.xpath("//link[@rel='canonical']/@href[starts-with(., 'http')]")
     # The extensive search would take any date in the text for the day of publication.
     dates = {"extensive_search": False, "original_date": True}
-    tree = trafilatura.load_html(page)
-    article: Any = tree is not None and trafilatura.bare_extraction(
+    article: Any = trafilatura.bare_extraction(
         tree, url=url, with_metadata=True, include_comments=False, date_extraction_params=dates
     )
     if not article or not article.text:
-        raise InputError("The page has no article. For all of its text, use --format text.")
+        raise InputError(_NO_ARTICLE)
+    url = str(links[0]) if links else article.url or url
     return {
         "title": article.title,
         "text": article.text,
-        "url": article.url or url,
-        "source": article.hostname,
-        "published": article.date,
+        "url": url,
+        "source": site_of(url),
+        "published": published or article.date,
         "author": article.author,
     }
+
+
+def site_of(url: str | None) -> str:
+    """A URL's host name without "www.", or "" if it has none."""
+    with suppress(ValueError):
+        return (urlsplit(url or "").hostname or "").removeprefix("www.")
+    return ""
+
+
+def _stated_time(tree: Any) -> datetime | None:
+    """The time of publication in a page's metadata. trafilatura gives only the day."""
+    stated = tree.xpath(_PUBLISHED)
+    for script in tree.xpath("//script[@type='application/ld+json']/text()"):
+        stated += _LINKED_DATA_TIME.findall(script)
+    for value in stated:
+        with suppress(InputError):
+            return parse_time(str(value))
+    return None

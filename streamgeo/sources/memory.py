@@ -1,8 +1,8 @@
 """What feeds and live sources remember across restarts."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Protocol
 
 from xxhash import xxh3_128_hexdigest
@@ -43,9 +43,9 @@ class FolderMemory:
     def set(self, key: str, value: bytes) -> None:
         try:
             self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-            with NamedTemporaryFile(dir=self._folder, delete=False) as file:
-                file.write(value)
-            Path(file.name).replace(self._path(key))
+            draft = self._path(key).with_suffix(f".{os.getpid()}")
+            draft.write_bytes(value)
+            draft.replace(self._path(key))
         except OSError as error:
             raise self._unavailable(error) from None
 

@@ -1,7 +1,7 @@
 """What a user can tell the readers."""
 
-import io
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from streamgeo.errors import SettingsError, unknown
 
@@ -9,8 +9,15 @@ FORMATS = ("json", "jsonl", "csv", "tsv", "parquet", "text", "lines", "html", "f
 DATE_ORDERS = ("dmy", "mdy")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Fields:
+def is_encoding(name: str) -> bool:
+    try:
+        b"text".decode(name, "replace")
+    except (LookupError, ValueError):
+        return False
+    return True
+
+
+class Fields(NamedTuple):
     """Which input fields hold what, where their names are not the usual ones.
 
     A name may be a path into nested objects, such as "content.rendered".
@@ -27,10 +34,6 @@ class Fields:
     lon: str | None = None
     date_order: str | None = None  # how to read 01/02/2024
     default_source: str | None = None  # for documents that name none
-
-    def __post_init__(self) -> None:
-        if self.date_order not in (None, *DATE_ORDERS):
-            raise SettingsError(unknown("date order", self.date_order, DATE_ORDERS))
 
 
 USUAL_FIELDS = Fields()
@@ -53,15 +56,13 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.format not in (None, *FORMATS):
             raise SettingsError(unknown("format", self.format, FORMATS))
+        if self.fields.date_order not in (None, *DATE_ORDERS):
+            raise SettingsError(unknown("date order", self.fields.date_order, DATE_ORDERS))
         for name in ("interval", "rate", "replay_speed"):
             if (value := getattr(self, name)) is not None and not value > 0:
                 raise SettingsError(f"--{name.replace('_', '-')} is {value}, but must be above 0.")
-        try:
-            io.TextIOWrapper(io.BytesIO(), self.encoding or "utf-8")
-        except (LookupError, ValueError):
-            raise SettingsError(
-                f"Unknown encoding {self.encoding!r}. Try utf-8, cp1252 or utf-16."
-            ) from None
+        if self.encoding and not is_encoding(self.encoding):
+            raise SettingsError(f"Unknown encoding {self.encoding!r}. Try utf-8, cp1252 or utf-16.")
 
 
 DEFAULT_OPTIONS = ReadOptions()

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from streamgeo.errors import InputError
-from streamgeo.sources.formats import SUFFIXES, Input, format_of_name
+from streamgeo.sources.detect import SUFFIXES, format_of_name
+from streamgeo.sources.formats import Input
 from streamgeo.sources.values import mend
 
 

@@ -2,26 +2,39 @@
 
 import re
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
-from urllib.parse import urlsplit
 
 from streamgeo.errors import InputError
 from streamgeo.sources.dates import parse_time
 from streamgeo.sources.layout import dig
-from streamgeo.sources.markup import html_to_text
+from streamgeo.sources.markup import html_to_text, site_of
 from streamgeo.sources.tweets import scalars
 
 Record = dict[str, Any]
 
 BLUESKY_POSTS = "app.bsky.feed.post"
 
+_JETSTREAM_V2 = "network.bsky.jetstream."
 _MASTODON_READ = {"id", "uri", "url", "content", "spoiler_text", "created_at", "edited_at"}
 _NEWSAPI_CUT = re.compile(r"\[\+\d+ chars\]$")
 _NEWSAPI_READ = ("content", "description")
 
 
 def is_jetstream(record: Record) -> bool:
-    return "did" in record and "kind" in record and "text" not in record
+    return ("did" in record and "kind" in record and "text" not in record) or _is_v2(record)
+
+
+def _is_v2(event: Record) -> bool:
+    return str(dig(event, "payload", "$type") or event.get("$type")).startswith(_JETSTREAM_V2)
+
+
+def event_time(event: Any) -> datetime | None:
+    """When the server saw a Jetstream event, in either version of its protocol."""
+    stated = dig(event, "time_us") or dig(event, "payload", "time") or dig(event, "time")
+    with suppress(InputError):
+        return parse_time(stated)
+    return None
 
 
 def from_jetstream(event: Record) -> Record | None:
@@ -29,19 +42,21 @@ def from_jetstream(event: Record) -> Record | None:
 
     `updated` is the server's time. The author's own clock, in createdAt, may be far off.
     """
-    commit = event.get("commit")
-    if dig(commit, "collection") != BLUESKY_POSTS:
+    event = event.get("payload", event)
+    commit = event.get("commit") or event
+    if commit.get("collection") != BLUESKY_POSTS:
         return None
-    author, key = event["did"], event["commit"]["rkey"]
-    record = {"id": f"at://{author}/{BLUESKY_POSTS}/{key}", "updated": event["time_us"]}
-    post = dig(commit, "record")
-    if dig(commit, "operation") == "delete":
+    author, key, seen = event["did"], commit["rkey"], event_time(event)
+    if seen is None:
+        raise KeyError("time")
+    record = {"id": f"at://{author}/{BLUESKY_POSTS}/{key}", "updated": seen}
+    if commit["operation"] == "delete":
         return record | {"deleted": True}
+    post, published = commit["record"], seen
     if not post.get("text", "").strip():
         return None
-    published = parse_time(event["time_us"])
     with suppress(InputError):
-        published = min(published, parse_time(post.get("createdAt")))
+        published = min(seen, parse_time(post.get("createdAt")))
     return record | {
         "text": post["text"],
         "source": author,
@@ -62,7 +77,7 @@ def from_mastodon(status: Record) -> Record | None:
     if not text and not shown.get("spoiler_text"):
         return None
     account = status["account"]["acct"]
-    if "@" not in account and (host := urlsplit(status.get("uri") or "").hostname):
+    if "@" not in account and (host := site_of(status.get("uri"))):
         account += f"@{host}"
     return {
         "id": status["id"],

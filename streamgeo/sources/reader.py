@@ -1,9 +1,10 @@
-"""The three ways in: named sources, a body of bytes, and Python objects."""
+"""The three ways in: named sources, a body of bytes, and Python objects.
+
+Each imports its readers when called, so that `streamgeo --help` does not wait for them.
+"""
 
 import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from email.message import Message
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -12,17 +13,13 @@ from streamgeo.document import SCHEMA, Document, Rejected
 from streamgeo.errors import InputError
 from streamgeo.sources.batches import (
     Batch,
-    LiveSource,
     delivered,
     in_batches,
     in_live_batches,
 )
-from streamgeo.sources.formats import Input, read_input
 from streamgeo.sources.memory import FeedMemory
-from streamgeo.sources.options import DEFAULT_OPTIONS, ReadOptions
+from streamgeo.sources.options import DEFAULT_OPTIONS, ReadOptions, is_encoding
 from streamgeo.sources.pacing import paced
-from streamgeo.sources.paths import find_inputs
-from streamgeo.sources.records import convert
 
 Batches = Iterator[list[Document | Rejected]]
 
@@ -41,29 +38,37 @@ def read(
     A source that does not exist is an InputError at once. Asking for the next batch says that the
     last one is safely stored or sent: only then does `memory` learn of it.
     """
-    inputs: list[Input] = []
-    for source in sources or ["-"]:
-        inputs += find_inputs(source, any_suffix=options.format is not None)
-    files = chain.from_iterable(read_input(source, options) for source in inputs)
-    live: list[LiveSource] = []
-    if live or any(source.pipe for source in inputs):
-        return _deliver(in_live_batches([lambda _: files, *live]), options, memory)
-    return _deliver(in_batches(files), options, memory)
+    from streamgeo.sources.plan import Plan
+
+    plan = Plan.of(sources, options)
+    files = plan.local_items(options)
+    if not plan.is_live:
+        return _deliver(in_batches(files), options, memory)
+    live = [lambda _: files, *plan.remote_sources(options, memory)]
+    return _deliver(in_live_batches(live), options, memory)
+
+
+def is_live(sources: Sequence[str] | None, options: ReadOptions = DEFAULT_OPTIONS) -> bool:
+    """Whether `read` may wait for documents or remember them, so that it must not be read ahead."""
+    from streamgeo.sources.plan import Plan
+
+    return bool(options.rate or options.replay_speed) or Plan.of(sources, options).is_live
 
 
 def read_bytes(
     data: bytes, content_type: str = "", options: ReadOptions = DEFAULT_OPTIONS
 ) -> Batches:
     """Batches from the body of a request. Nothing in it can cause a file or URL to be read."""
+    from email.message import Message
+
+    from streamgeo.sources.formats import Input, read_input
+
     header = Message()
     header["content-type"] = content_type
     kind = _SUBTYPES.get(header.get_content_subtype().removeprefix("x-"))
-    if (charset := header.get_content_charset()) not in (None, "utf-8") and not options.encoding:
-        try:
-            options = replace(options, encoding=charset)
-        except ValueError as error:
-            raise InputError(str(error)) from None
-    body = Input("body", partial(io.BytesIO, data), kind)
+    if (charset := header.get_content_charset()) and not is_encoding(charset):
+        raise InputError(f"Unknown charset {charset!r} in the Content-Type. Send UTF-8.")
+    body = Input("body", partial(io.BytesIO, data), kind, charset=charset)
     return _deliver(in_batches(read_input(body, options)), options)
 
 
@@ -71,6 +76,8 @@ def read_records(
     records: Iterable[Mapping[str, Any] | str | Document], options: ReadOptions = DEFAULT_OPTIONS
 ) -> Batches:
     """Batches from dictionaries, texts or documents, or from just one. None is changed."""
+    from streamgeo.sources.records import convert
+
     if isinstance(records, str | Mapping | Document):
         records = [records]
     items = chain.from_iterable(

@@ -1,7 +1,8 @@
 """Records of any known shape, as checked documents."""
 
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 import orjson
@@ -10,17 +11,17 @@ from xxhash import xxh3_128_hexdigest
 from streamgeo.document import SCHEMA, Document, Rejected, dumps
 from streamgeo.errors import InputError, LimitError
 from streamgeo.limits import MAX_DOCUMENT_BYTES
-from streamgeo.sources import values
 from streamgeo.sources.dates import DateOrder, parse_time
 from streamgeo.sources.json_values import parse_json
-from streamgeo.sources.layout import dig, find_layout
+from streamgeo.sources.layout import find_layout, named_fields, value_at
 from streamgeo.sources.options import USUAL_FIELDS, Fields
 from streamgeo.sources.shapes import standard_record, unwrap
+from streamgeo.sources.values import OTHER, READERS, is_empty, mend, plain_json
 from streamgeo.text.degrees import parse_degrees
 from streamgeo.text.lines import MAX_RECORD_CHARS, TOO_LONG
 
-_INPUT = ("id", "title", "text", "source", "url", "published", "updated", "lat", "lon")
-_EXPORTED = (*_INPUT, "deleted", "meta")
+_CONTENT = ("title", "text", "source", "published", "lat", "lon")
+_EXPORTED = (*_CONTENT, "id", "url", "updated", "deleted", "meta")
 _DERIVED_ID_LENGTH = 24  # 96 bits: no collision in centuries at 100 million documents a day
 _LAST_STAMP = 2**47  # milliseconds; some time in the year 6429
 _NAMES_SHOWN = 20
@@ -45,7 +46,7 @@ def decode(data: bytes) -> list[Document]:
 
 
 def convert(
-    record: Any, where: str, fields: Fields, order: DateOrder | None = None
+    record: Any, where: str, fields: Fields, order: DateOrder = None
 ) -> Iterator[Document | Rejected]:
     """As `to_documents`, but a bad document is reported and costs no other in its record."""
     try:
@@ -62,33 +63,44 @@ def convert(
 
 
 def derive_id(*parts: object) -> str:
-    return xxh3_128_hexdigest(dumps(parts))[:_DERIVED_ID_LENGTH]
+    """A short, stable id, the same however the parts' accents are encoded."""
+    text = unicodedata.normalize("NFC", "\0".join(map(str, parts)))
+    return xxh3_128_hexdigest(text.encode(errors="replace"))[:_DERIVED_ID_LENGTH]
 
 
-def no_text(names: Any, fields: Fields) -> InputError:
+def no_text(names: Iterable[Any], fields: Fields) -> InputError:
     """Say that a record or table has no text, and which fields it does have."""
-    shown = ", ".join(str(name)[:40] for name in list(names)[:_NAMES_SHOWN]) or "none"
     problem = f"No text in the field {fields.text!r}" if fields.text else "No text"
     return InputError(
-        f"{problem}. The fields are: {values.mend(shown)}. "
+        f"{problem}. The fields are: {_listed(names)}. "
         "Put the text in one called text, or name its field with --text-field."
     )
 
 
-def _to_document(record: Any, fields: Fields, order: DateOrder | None) -> Document | None:
+def _listed(names: Iterable[Any]) -> str:
+    return mend(", ".join(str(name)[:40] for name in islice(names, _NAMES_SHOWN))) or "none"
+
+
+def _to_document(record: Any, fields: Fields, order: DateOrder) -> Document | None:
     if not isinstance(record, dict):
         if not isinstance(record, Mapping):
             raise InputError('A document must be an object such as {"text": "..."}.')
         record = dict(record)
     if type(record.get("schema")) is int and "version" in record and "id" in record:
         return _from_export(record)
-    if (standard := standard_record(record, fields)) is None:
+    if (standard := standard_record(record)) is None:
         return None
-    if standard is not record:
-        fields = Fields(default_source=fields.default_source)
-    elif fields.date_order:
-        order = lambda: fields.date_order  # noqa: E731
+    if standard is not record and fields != USUAL_FIELDS:
+        standard |= _named_values(record, fields)
+        fields = Fields(date_order=fields.date_order, default_source=fields.default_source)
     return _build(standard, fields, order)
+
+
+def _named_values(record: dict[str, Any], fields: Fields) -> dict[str, Any]:
+    """What the fields that the user named hold. In a service's record too, these come first."""
+    named, pairs = named_fields(fields), find_layout(tuple(record), fields).pairs
+    values = {role: value_at(record, key) for role, key in pairs if role in named}
+    return {role: value for role, value in values.items() if not is_empty(value)}
 
 
 def _from_export(record: dict[str, Any]) -> Document:
@@ -106,127 +118,85 @@ def _from_export(record: dict[str, Any]) -> Document:
     return document
 
 
-def _build(record: dict[str, Any], fields: Fields, order: DateOrder | None) -> Document:
-    found, rest = _split(record, fields)
-    document = Document("", meta=values.plain_json(rest) if rest else rest)
-    if "id" in found:
-        document.id = values.to_id(found["id"])
-    if "url" in found:
-        document.url = values.to_label(found["url"], "url")
-    if "updated" in found:
-        document.updated = parse_time(found["updated"], order)
-    if "deleted" in found and values.to_boolean(found["deleted"]):
-        return _deletion(document)
-    if "title" in found:
-        document.title = values.to_label(found["title"], "title")
-    if "text" in found:
-        document.text = values.to_text(found["text"])
-    if not document.text and (not document.title or (fields.text and not _has(record, fields))):
-        raise no_text(record, fields)
-    if source := found.get("source", fields.default_source):
-        document.source = unicodedata.normalize("NFC", values.to_label(source, "source")) or None
-    if "published" in found:
-        document.published = parse_time(found["published"], order)
-    if "lat" in found or "lon" in found:
-        document.lat, document.lon = _position(found)
-    return _finish(document)
+def _build(record: dict[str, Any], fields: Fields, order: DateOrder) -> Document:
+    found = _standard_fields(record, fields)
+    for role in ("published", "updated"):
+        if role in found:
+            found[role] = parse_time(found[role], fields.date_order or order)
+    if fields.id and "id" not in found:
+        raise InputError(f"No id in the field {fields.id!r}. The fields are: {_listed(record)}.")
+    if found.pop("deleted", False):
+        return _deletion(found)
+    if "text" not in found:
+        _check_title_only(record, found, fields)
+        found["text"] = ""
+    if fields.default_source:
+        found.setdefault("source", fields.default_source)
+    if "lat" in found or "lon" in found or "point" in found:
+        found["lat"], found["lon"] = _position(found)
+    return _finish(found)
 
 
-def _has(record: dict[str, Any], fields: Fields) -> bool:
-    """Whether the record has the text field that the user named, be it empty."""
-    return any(key in record for key in find_layout(tuple(record), fields).keys("text"))
-
-
-def _split(record: dict[str, Any], fields: Fields) -> tuple[dict[str, Any], dict[Any, Any]]:
-    """The first usable value for each role, and the other fields that are not empty."""
+def _standard_fields(record: dict[str, Any], fields: Fields) -> dict[str, Any]:
+    """The first usable value for each role, with the other fields that are not empty in `meta`."""
     layout = find_layout(tuple(record), fields)
-    rest = {key: value for key, value in record.items() if not _is_empty(value)}
-    filled = dict(rest)
-    for path in layout.paths:
-        if not _is_empty(value := dig(record, *path.split("."))):
-            filled[path] = value
+    rest = record.copy()
+    if layout.paths:
+        record = record | {path: value_at(record, path) for path in layout.paths}
     found: dict[str, Any] = {}
-    for role, keys in layout.roles:
-        for key in keys:
-            if key in filled and _take(role, filled[key], found):
+    for role, key in layout.pairs:
+        if role not in found and (value := READERS[role](record[key])) is not OTHER:
+            if role != "point":  # its object may hold a name and more
                 rest.pop(key, None)
-                if role in found:
-                    break
-    if "point" in found and "lat" not in found and "lon" not in found:
-        found["lat"], found["lon"] = found["point"]
-    return found, rest | found["meta"] if "meta" in found else rest
+            if value is not None:
+                found[role] = value
+    meta = found.pop("meta", None)
+    if rest:
+        meta = {key: value for key, value in rest.items() if not is_empty(value)} | (meta or {})
+    if meta:
+        found["meta"] = plain_json(meta)
+    return found
 
 
-def _is_empty(value: Any) -> bool:
-    if isinstance(value, str):
-        return not value or value.isspace()
-    return value is None or (isinstance(value, float) and value != value)
-
-
-def _take(role: str, value: Any, found: dict[str, Any]) -> bool:
-    """Put a value in `found`, unless it only shares a role's name and so belongs under `meta`."""
-    if role in ("published", "updated", "lat", "lon"):
-        if values.is_nothing(value):
-            return not isinstance(value, bool)
-    elif role == "source" and not isinstance(value, str):
-        value = dig(value, "name") or dig(value, "title") or (type(value) is int and str(value))
-        if not value:
-            return False
-    elif role == "point":
-        if (value := _point(value)) is None:
-            return False
-    elif (role == "meta" and not isinstance(value, dict)) or (
-        role == "deleted" and values.to_boolean(value) is None
-    ):
-        return False
-    found[role] = value
-    return role != "point"
-
-
-def _point(value: Any) -> tuple[Any, Any] | None:
-    """The latitude and longitude of a GeoJSON point or an object that names them."""
-    if not isinstance(value, dict):
-        return None
-    pair = value.get("coordinates")
-    if value.get("type") == "Point" and isinstance(pair, list) and len(pair) >= 2:
-        return pair[1], pair[0]
-    layout = find_layout(tuple(value), USUAL_FIELDS)
-    pair = [value[key] for axis in ("lat", "lon") for key in layout.keys(axis)[:1]]
-    return (pair[0], pair[1]) if len(pair) == 2 and not any(map(_is_empty, pair)) else None
+def _check_title_only(record: dict[str, Any], found: dict[str, Any], fields: Fields) -> None:
+    """A headline alone is a document, unless the user named a text field that is not there."""
+    layout = find_layout(tuple(record), fields)
+    empty = [key for key in layout.keys("text") if key in record]
+    if "title" in found and (empty or not fields.text):
+        return
+    if empty:
+        raise InputError(f"No text: the field {empty[0]!r} is empty, and there is no title.")
+    raise no_text(record, fields)
 
 
 def _position(found: dict[str, Any]) -> tuple[float, float]:
-    if "lat" not in found or "lon" not in found:
-        has, lacks = ("latitude", "longitude") if "lat" in found else ("longitude", "latitude")
+    lat, lon = found.pop("point", (None, None))
+    if "lat" in found or "lon" in found:
+        lat, lon = found.get("lat"), found.get("lon")
+    if lat is None or lon is None:
+        has, lacks = ("latitude", "longitude") if lon is None else ("longitude", "latitude")
         raise InputError(f"The document has a {has} but no {lacks}. Give both, or neither.")
-    return parse_degrees(found["lat"], "lat"), parse_degrees(found["lon"], "lon")
+    return parse_degrees(lat, "lat"), parse_degrees(lon, "lon")
 
 
-def _deletion(document: Document) -> Document:
-    if not document.id and not document.url:
+def _deletion(found: dict[str, Any]) -> Document:
+    if "id" not in found and "url" not in found:
         raise InputError("A delete needs the id of the document to delete.")
-    return Document(_finish(document).id, updated=document.updated, deleted=True)
+    identity = mend(found["id"]) if "id" in found else derive_id(found["url"])
+    return Document(identity, updated=found.get("updated"), deleted=True)
 
 
-def _finish(document: Document) -> Document:
-    """Make the document's text encodable, give it an id if it has none, and check its size."""
+def _finish(found: dict[str, Any]) -> Document:
+    """Give the document an id if it has none, make its text encodable, and check its size."""
+    if "id" not in found:
+        # The same words from another source, time or place are another document.
+        identity = ("url",) if "url" in found else _CONTENT
+        found["id"] = derive_id(*(found.get(role) for role in identity))
     try:
-        encoded = dumps(document.input())
+        size = len(dumps(found))
     except orjson.JSONEncodeError:
-        for name in ("id", "title", "text", "source", "url"):
-            if value := getattr(document, name):
-                setattr(document, name, values.mend(value))
-        encoded = dumps(document.input())
-    size = len(encoded)
-    if not document.id:
-        size += _DERIVED_ID_LENGTH
-        document.id = derive_id(document.url) if document.url else _content_id(document)
+        found |= {role: mend(value) for role, value in found.items() if isinstance(value, str)}
+        size = len(dumps(found))
     if size > MAX_DOCUMENT_BYTES:
         raise LimitError(TOO_LONG)
-    return document
-
-
-def _content_id(document: Document) -> str:
-    """The same words from another source, time or place are another document."""
-    origin = document.source, document.published, document.lat, document.lon
-    return derive_id(document.title, document.text, *origin)
+    return Document(**found)

@@ -5,7 +5,7 @@ from typing import Any
 
 from streamgeo.errors import InputError
 from streamgeo.sources import posts, tweets
-from streamgeo.sources.layout import find_layout
+from streamgeo.sources.layout import dig, find_layout
 from streamgeo.sources.options import Fields
 
 Record = dict[str, Any]
@@ -17,7 +17,7 @@ LIST_KEYS = (
 
 # Each service's records have one of these keys, so most other records need no closer look.
 _SERVICES = (
-    ("Bluesky event", {"time_us"}, posts.is_jetstream, posts.from_jetstream),
+    ("Bluesky event", {"time_us", "$type"}, posts.is_jetstream, posts.from_jetstream),
     ("Mastodon status", {"account"}, posts.is_mastodon, posts.from_mastodon),
     ("NewsAPI article", {"urlToImage"}, posts.is_newsapi, posts.from_newsapi),
     ("tweet", tweets.V1_KEYS, tweets.is_v1, tweets.from_v1),
@@ -25,19 +25,21 @@ _SERVICES = (
     ("Twitter notice", tweets.NOTICE_KEYS, tweets.is_notice, tweets.from_notice),
 )
 _TELLTALES = frozenset().union(*(keys for _, keys, _, _ in _SERVICES))
-_WRAPPERS = frozenset((*LIST_KEYS, "tweet", "status"))
+_WRAPPERS = frozenset((*LIST_KEYS, "tweet", "status", "meta"))
 
 
 def unwrap(record: Any, fields: Fields) -> Sequence[Any]:
     """The records in a list or a reply such as {"articles": [...]}, else the record itself."""
     if isinstance(record, list):
-        return record
+        return record if not record or any(isinstance(part, dict) for part in record) else [record]
     if not isinstance(record, dict) or _WRAPPERS.isdisjoint(record):
         return [record]
-    if record.get("status") == "error" and record.keys() == {"status", "code", "message"}:
+    if record.keys() == {"status", "code", "message"} and str(record["status"]) == "error":
         raise InputError(f"This is an error from NewsAPI: {record['message']!r}.")
     if len(record) == 1 and isinstance(record.get("tweet"), dict):  # a Twitter archive
         return [record["tweet"]]
+    if record.keys() == {"meta"} and dig(record, "meta", "result_count") is not None:
+        return []  # Twitter found nothing
     if isinstance(data := record.get("data"), dict) and record.keys() <= tweets.V2_REPLY_KEYS:
         return tweets.expand([data], record)
     for key in LIST_KEYS:
@@ -61,18 +63,18 @@ def _names_text(record: Record, fields: Fields) -> bool:
     return bool(layout.keys("text") or layout.keys("title"))
 
 
-def standard_record(record: Record, fields: Fields) -> Record | None:
+def standard_record(record: Record) -> Record | None:
     """A service's record under the standard names, or None for an event that is no document.
 
-    Any other record is returned as it is, and so is one whose text field the user has named.
+    Any other record is returned as it is.
     """
-    if _TELLTALES.isdisjoint(record) or fields.text:
+    if _TELLTALES.isdisjoint(record):
         return record
     for name, keys, matches, read in _SERVICES:
-        if not keys.isdisjoint(record) and matches(record):
-            try:
+        try:
+            if not keys.isdisjoint(record) and matches(record):
                 return read(record)
-            except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError) as error:
-                problem = f"has no {error}" if isinstance(error, KeyError) else "is malformed"
-                raise InputError(f"This {name} {problem}. Pass it on as it was sent.") from None
+        except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError) as error:
+            problem = f"has no {error}" if isinstance(error, KeyError) else "is malformed"
+            raise InputError(f"This {name} {problem}. Pass it on as it was sent.") from None
     return record

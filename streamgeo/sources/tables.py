@@ -2,12 +2,12 @@
 
 import io
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import IO, Any, TextIO
 
 from streamgeo.errors import InputError
 from streamgeo.sources.json_values import Located
-from streamgeo.sources.layout import ROLES, find_layout, named_fields
+from streamgeo.sources.layout import find_layout, known_columns, named_fields
 from streamgeo.sources.options import Fields
 from streamgeo.sources.records import no_text
 from streamgeo.sources.values import id_from_cell
@@ -17,10 +17,6 @@ _PARQUET_ROWS = 256
 _PARQUET_BUFFER = 1 << 20
 
 
-def known_columns(fields: Fields) -> set[str]:
-    return ROLES.keys() | set(map(column_key, named_fields(fields).values()))
-
-
 def read_csv(file: TextIO, fields: Fields) -> Iterator[Located]:
     """Each row by its column names. Only the text keeps the spaces around it."""
     table = read_table(file, known_columns(fields))
@@ -28,23 +24,35 @@ def read_csv(file: TextIO, fields: Fields) -> Iterator[Located]:
         return
     names = _distinct(table.header)
     _check_columns(names, fields)
-    layout = find_layout(names, fields)
-    texts = [(name, names.index(name)) for name in layout.keys("text") if name in names]
-    ids = [name for name in layout.keys("id") if name in names]
+    to_record = _row_reader(names, fields)
     for line, cells in table.rows:
         if isinstance(cells, InputError):
             yield line, cells
         elif cells != table.header:  # files joined end to end repeat it
-            record = dict(zip(names, map(str.strip, cells), strict=True))
-            for name, column in texts:
-                record[name] = cells[column]
             try:
-                for name in ids:
-                    record[name] = id_from_cell(record[name])
+                yield line, to_record(cells)
             except InputError as error:
                 yield line, error
-            else:
-                yield line, record
+
+
+def _row_reader(names: tuple[str, ...], fields: Fields) -> Callable[[list[str]], dict[str, str]]:
+    layout = find_layout(names, fields)
+    texts = [(name, names.index(name)) for name in layout.keys("text")]
+    ids = layout.keys("id")
+    times = {column_key(name): name for name in layout.keys("published")}
+    date, clock = times.get("date"), times.get("time")
+
+    def to_record(cells: list[str]) -> dict[str, str]:
+        record = dict(zip(names, map(str.strip, cells), strict=True))
+        for name, column in texts:
+            record[name] = cells[column]
+        for name in ids:
+            record[name] = id_from_cell(record[name])
+        if date and clock and record[date] and ":" not in record[date] and ":" in record[clock][:3]:
+            record[date] += " " + record.pop(clock)
+        return record
+
+    return to_record
 
 
 def read_parquet(file: IO[bytes], fields: Fields) -> Iterator[Located]:
@@ -57,7 +65,9 @@ def read_parquet(file: IO[bytes], fields: Fields) -> Iterator[Located]:
         raise io.UnsupportedOperation("Parquet cannot be read from a pipe, so name the file")
     try:
         table = pyarrow.parquet.ParquetFile(file, buffer_size=_PARQUET_BUFFER, pre_buffer=False)
-        _check_columns(table.schema_arrow.names, fields)
+        schema = table.schema_arrow
+        structs = [column.name for column in schema if pyarrow.types.is_struct(column.type)]
+        _check_columns(schema.names, fields, structs)
         batches = table.iter_batches(_PARQUET_ROWS, use_threads=False)
         yield from enumerate((row for batch in batches for row in _python_rows(batch)), 1)
     except pyarrow.ArrowException as error:
@@ -87,7 +97,7 @@ def _distinct(header: list[str]) -> tuple[str, ...]:
     return tuple(names)
 
 
-def _check_columns(names: Sequence[str], fields: Fields) -> None:
+def _check_columns(names: Sequence[str], fields: Fields, nested: Sequence[str] = ()) -> None:
     """One message for a table that lacks a column, rather than one for each row."""
     layout = find_layout(tuple(names), fields)
     if not layout.keys("text") and (
@@ -95,5 +105,7 @@ def _check_columns(names: Sequence[str], fields: Fields) -> None:
     ):
         raise no_text(names, fields)
     for role, name in named_fields(fields).items():
-        if not layout.keys(role):
+        if not any(
+            str(key).partition(".")[0] in nested or key in names for key in layout.keys(role)
+        ):
             raise InputError(f"No column is called {name!r}. The columns are: {', '.join(names)}.")

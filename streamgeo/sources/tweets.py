@@ -16,17 +16,25 @@ V2_KEYS |= {"referenced_tweets", "note_tweet", "geo"}
 V2_REPLY_KEYS = {"data", "includes", "matching_rules", "errors", "meta"}
 NOTICE_KEYS = {"delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect"}
 
+_V1_OBJECTS = {"user", "entities", "coordinates", "geo", "place", "extended_tweet"}
+_V1_OBJECTS |= {"retweeted_status"}
+_V2_OBJECTS = {"edit_history_tweet_ids", "public_metrics", "referenced_tweets", "note_tweet"}
+_V2_OBJECTS |= {"includes"}
+_V2_PLAIN = {"id", "text", "author_id", "conversation_id", "created_at", "lang", "entities", "geo"}
+_V2_PLAIN |= {"possibly_sensitive", "in_reply_to_user_id", "reply_settings", "attachments"}
 _WIDEST_BOX = 3.0  # degrees. The middle of a country's box is not where anyone tweeted from.
 _READ = {"id", "id_str", "text", "full_text", "created_at", "timestamp_ms", "source", "truncated"}
 
 
 def is_v1(record: Record) -> bool:
     """Tweets that were flattened into a table have no objects, and are ordinary records."""
-    if "created_at" not in record or "title" in record:
+    objects = {key for key in _V1_OBJECTS if isinstance(record.get(key), dict)}
+    if "title" in record:
         return False
-    has_id = isinstance(record.get("id_str"), str) or dig(record, "user", "screen_name")
-    nested = ("user", "entities", "coordinates", "place", "extended_tweet", "retweeted_status")
-    return bool(has_id) and any(isinstance(record.get(key), dict) for key in nested)
+    if "id_str" in record:
+        return bool(objects) or record.keys() <= _READ | {"lang"}
+    has_author = "created_at" in record and dig(record, "user", "screen_name")
+    return bool(has_author or objects & {"extended_tweet", "retweeted_status"})
 
 
 def from_v1(tweet: Record) -> Record:
@@ -48,19 +56,20 @@ def _v1_text(tweet: Record) -> str:
 
 
 def is_v2(record: Record) -> bool:
-    if not isinstance(record.get("text"), str) or not str(record.get("id")).isdigit():
+    identity = str(record.get("id"))
+    if not isinstance(record.get("text"), str) or not identity.isdigit():
         return False
-    nested = ("edit_history_tweet_ids", "public_metrics", "referenced_tweets", "note_tweet")
     return (
-        any(isinstance(record.get(key), dict | list) for key in (*nested, "includes"))
+        any(isinstance(record.get(key), dict | list) for key in _V2_OBJECTS)
         or bool(dig(record, "geo", "place_id") or dig(record, "geo", "coordinates", "type"))
-        or ("author_id" in record and record.keys().isdisjoint(("title", "lat", "latitude", "url")))
+        or (len(identity) > 9 and record.keys() <= _V2_PLAIN)
     )
 
 
 def expand(tweets: list[Any], reply: Record) -> list[Any]:
     """Give each tweet of a v2 reply the users, places and tweets that the reply includes."""
-    includes = reply.get("includes")
+    is_twitter = "matching_rules" in reply or dig(reply, "meta", "result_count") is not None
+    includes = reply.get("includes", {} if is_twitter else None)
     if not isinstance(includes, dict):
         return tweets
     by_id = {

@@ -1,7 +1,10 @@
 """Checks of one field's value, and of JSON that must be safe to store."""
 
 import re
-from collections.abc import Mapping
+import unicodedata
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from functools import partial
 from numbers import Integral, Real
 from reprlib import repr as brief
 from typing import Any
@@ -11,7 +14,10 @@ import orjson
 from streamgeo.document import dumps
 from streamgeo.errors import InputError, LimitError
 from streamgeo.limits import MAX_ID_LENGTH, MAX_NESTING
+from streamgeo.sources.layout import find_layout
+from streamgeo.sources.options import USUAL_FIELDS
 
+OTHER = object()  # a value that only shares the name of a role
 TOO_DEEP = f"The document is nested deeper than the limit of {MAX_NESTING} levels. Flatten it."
 
 _NOTHING = {"", "-", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "<na>"}
@@ -22,27 +28,24 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _EXACT_FLOATS = 2**53
 
 
-def is_nothing(value: Any) -> bool:
-    """Whether a number or time is one of the ways that tables write "no value"."""
+def is_empty(value: Any) -> bool:
     if isinstance(value, str):
-        return len(value) < 8 and value.strip().lower() in _NOTHING
-    return isinstance(value, bool)
+        return not value or value.isspace()
+    return value is None or (isinstance(value, float) and value != value)
 
 
-def to_boolean(value: Any) -> bool | None:
-    return _BOOLEANS.get(str(value).strip().lower()) if isinstance(value, str | Real) else None
-
-
-def to_id(value: Any) -> str:
+def _id(value: Any) -> str | None:
     """An id as text. A number that has lost digits is refused: it would name another document."""
     if not isinstance(value, str):
+        if is_empty(value):
+            return None
         value = _id_text(value)
     value = value.strip()
     if len(value) > MAX_ID_LENGTH:
         raise LimitError(f"The id {brief(value)} is over the limit of {MAX_ID_LENGTH} characters.")
     if not value.isprintable() and _CONTROL.search(value):
         raise InputError(f"The id {brief(value)} has a control character. Remove it.")
-    return value
+    return value or None
 
 
 def id_from_cell(cell: str) -> str:
@@ -73,10 +76,11 @@ def _rounded(value: object) -> InputError:
     )
 
 
-def to_label(value: Any, role: str) -> str:
-    """A title, source or URL as text."""
+def _label(role: str, value: Any) -> str | None:
     if isinstance(value, str):
-        return value.strip()
+        return value.strip() or None
+    if is_empty(value):
+        return None
     if isinstance(value, Real) and not isinstance(value, bool):
         return str(value)
     raise InputError(
@@ -84,15 +88,67 @@ def to_label(value: Any, role: str) -> str:
     )
 
 
-def to_text(value: Any) -> str:
+def _source(value: Any) -> Any:
+    """A name, alone or in an object. Sources are compared, so their accents get one spelling."""
+    if isinstance(value, dict):
+        value = value.get("name", value.get("title"))
+    if isinstance(value, str) or type(value) is int:
+        return unicodedata.normalize("NFC", str(value).strip()) or None
+    return OTHER
+
+
+def _text(value: Any) -> str | None:
     """A document's text, unchanged. A list of paragraphs is joined."""
     if isinstance(value, str):
-        return str(value)
+        return str(value) if value and not value.isspace() else None
     if isinstance(value, list | tuple) and all(isinstance(part, str) for part in value):
-        return "\n\n".join(value)
+        return _text("\n\n".join(value))
+    if is_empty(value):
+        return None
     raise InputError(
         f"The text must be a string, not {brief(value)}. Name another field with --text-field."
     )
+
+
+def _quantity(value: Any) -> Any:
+    """A time or a coordinate, not yet parsed. Tables have many ways to write "no value"."""
+    if isinstance(value, str):
+        return value if len(value) > 7 or value.strip().lower() not in _NOTHING else None
+    if isinstance(value, (float, datetime)):
+        return value if value == value else None  # NaN, and pandas's NaT
+    return OTHER if isinstance(value, bool) else value  # "published": true
+
+
+def _point(value: Any) -> Any:
+    """The latitude and longitude in a GeoJSON point, or in an object that names them."""
+    if not isinstance(value, dict):
+        return OTHER
+    pair = value.get("coordinates")
+    if str(value.get("type")) == "Point" and isinstance(pair, list) and len(pair) >= 2:
+        return pair[1], pair[0]
+    layout = find_layout(tuple(value), USUAL_FIELDS)
+    pair = [_quantity(value[key]) for axis in ("lat", "lon") for key in layout.keys(axis)[:1]]
+    return pair if len(pair) == 2 and pair[0] is not None and pair[1] is not None else OTHER
+
+
+def _boolean(value: Any) -> Any:
+    return (
+        _BOOLEANS.get(str(value).strip().lower(), OTHER) if isinstance(value, str | Real) else OTHER
+    )
+
+
+# For each role, what a value means: None if it is empty, OTHER if it belongs under `meta`.
+READERS: dict[str, Callable[[Any], Any]] = {
+    "id": _id,
+    "title": partial(_label, "title"),
+    "text": _text,
+    "source": _source,
+    "url": partial(_label, "url"),
+    **dict.fromkeys(("published", "updated", "lat", "lon"), _quantity),
+    "point": _point,
+    "deleted": _boolean,
+    "meta": lambda value: value if isinstance(value, dict) else OTHER,
+}
 
 
 def mend(text: str) -> str:

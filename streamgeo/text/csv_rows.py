@@ -100,14 +100,16 @@ class _Lines:
         self.held.clear()
         self._size = 0
 
-    def give_back(self) -> None:
+    def give_back(self) -> bool:
         """Read all but the first held line again: a stray quote has swallowed them.
 
         The allowance keeps the time linear in a file that is nothing but stray quotes.
         """
-        if self._reread <= _REREAD_ALLOWANCE * self.held[-1][0]:
-            self._reread += len(self.held) - 1
-            self._again.extendleft(reversed(self.held[1:]))
+        if len(self.held) > 1 and self._reread > _REREAD_ALLOWANCE * self.held[-1][0]:
+            return False
+        self._reread += len(self.held) - 1
+        self._again.extendleft(reversed(self.held[1:]))
+        return True
 
 
 def _rows(lines: _Lines, header: list[str], dialect: dict[str, Any]) -> Iterator[Row]:
@@ -121,8 +123,12 @@ def _rows(lines: _Lines, header: list[str], dialect: dict[str, Any]) -> Iterator
         except StopIteration:
             return
         except (csv.Error, InputError) as error:
-            lines.give_back()
-            row = _reread(lines.held[0][1], header, dialect) or _explain(error)
+            if lines.give_back():
+                row = _reread(lines.held[0][1], header, dialect) or _explain(error)
+            else:
+                row = InputError(
+                    f"Stray quotes hide every row from here to line {lines.held[-1][0]}."
+                )
         if isinstance(row, InputError):
             yield lines.held[0][0], row
         elif any(map(str.strip, row)) and not lines.held[0][1].startswith("```"):

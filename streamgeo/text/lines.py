@@ -18,7 +18,8 @@ TOO_LONG = (
 
 def open_text(file: IO[bytes], encoding: str | None = None) -> TextIO:
     """Decode a file. A bad byte is kept for `check_decoded`, so that it costs one record only."""
-    return io.TextIOWrapper(file, encoding or "utf-8-sig", errors="surrogateescape")
+    codec = "utf-8-sig" if encoding in (None, "utf-8") else encoding
+    return io.TextIOWrapper(file, codec, errors="surrogateescape")
 
 
 def check_decoded(text: str) -> None:

@@ -1,0 +1,83 @@
+import pytest
+
+from streamgeo.sources import Fields
+from streamgeo.sources.markup import html_to_text
+from tests.sources.reading import ids, item, parse, rss
+
+ATOM = """<feed xmlns="http://www.w3.org/2005/Atom"><title>Alerts</title><entry>
+<id>tag:alerts.example,2024:1</id><title type="html">Hail in &lt;b&gt;Lyon&lt;/b&gt;</title>
+<link href="https://a.example/1"/><content type="text">1 &lt; 2 &lt;b&gt;</content>
+<published>2024-03-04T10:30:00+01:00</published><updated>2024-03-05T00:00:00Z</updated>
+</entry></feed>"""
+
+
+def test_an_rss_item():
+    more = "<title>Floods &amp; rain</title><link>https://coast.example/1</link>"
+    more += "<content:encoded><![CDATA[<p>Whole&nbsp;story</p><p>in Lyon.</p>]]></content:encoded>"
+    more += "<pubDate>Mon, 04 Mar 2024 05:30:00 EST</pubDate><category>Weather</category>"
+    [document], _ = parse("\n\n" + rss(item("a", "Teaser", more)))
+    assert (document.id, document.title) == ("urn:a", "Floods & rain")
+    assert (document.text, document.source) == ("Whole story\n\nin Lyon.", "coast.example")
+    assert document.published.isoformat() == "2024-03-04T10:30:00+00:00"
+    assert (document.url, document.meta) == ("https://coast.example/1", {"categories": ["Weather"]})
+
+
+def test_an_atom_entry():
+    [entry], _ = parse(ATOM)
+    assert (entry.title, entry.text, entry.source) == ("Hail in Lyon", "1 < 2 <b>", "Alerts")
+    assert (entry.published.hour, entry.updated.day) == (9, 5)
+    assert parse(ATOM, fields=Fields(default_source="Mine"))[0][0].source == "Mine"
+
+
+@pytest.mark.parametrize(
+    ("head", "encoding", "text"),
+    [
+        ('<?xml version="1.0" encoding="ISO-8859-1"?>', "latin-1", "São Paulo"),
+        ('<?xml version="1.0" encoding="Shift_JIS"?>', "shift_jis", "東京"),
+        ("", "cp1252", "São Paulo"),
+        ("", "utf-8-sig", "Київ"),
+    ],
+)
+def test_encodings(head, encoding, text):
+    assert parse((head + rss(item("a", text))).encode(encoding))[0][0].text == text
+
+
+@pytest.mark.parametrize(
+    ("tags", "position"),
+    [
+        ("<georss:point>45.7 4.8</georss:point>", (45.7, 4.8)),
+        ("<geo:lat>45.7</geo:lat><geo:long>4.8</geo:long>", (45.7, 4.8)),
+        ("<geo:lat>145.7</geo:lat><geo:long>4.8</geo:long>", (None, None)),
+    ],
+)
+def test_positions(tags, position):
+    [document], _ = parse(rss(item("a", more=tags)))
+    assert (document.lat, document.lon) == position
+
+
+def test_items_of_different_sites_or_with_one_link_stay_apart():
+    numbered = '<guid isPermaLink="false">17</guid><title>A</title>'
+    feeds = [rss(numbered, link=f"https://{name}.example") for name in "ab"]
+    assert [parse(feed)[0][0].id for feed in feeds] == ["a.example:17", "b.example:17"]
+    alerts = [f"<title>{title}</title><link>https://a.example/</link>" for title in "AB"]
+    assert len(set(ids(parse(rss(*alerts))[0]))) == 2
+
+
+def test_a_bad_or_future_date_costs_no_item_and_sets_no_version():
+    dates = "<pubDate>soon</pubDate>", "<pubDate>Fri, 01 Jan 2999 00:00:00 GMT</pubDate>"
+    documents, _ = parse(rss(*(item(n, more=date) for n, date in enumerate(dates))))
+    assert [document.updated for document in documents] == [None, None]
+
+
+def test_entities_read_no_file(tmp_path):
+    (tmp_path / "secret").write_text("hidden")
+    doctype = f'<!DOCTYPE rss [<!ENTITY x SYSTEM "file://{tmp_path}/secret">]>'
+    [document], _ = parse(doctype + rss(item("a", "Rain &x;")))
+    assert "hidden" not in document.text
+
+
+def test_html_to_text():
+    html = (
+        "<style>p {}</style>a < b<!-- c --><ul><li>Lyon<li>Nice</ul><script>'<p>x'</script>&lt;i>"
+    )
+    assert html_to_text(html) == "a < b\n\nLyon\nNice\n\n<i>"

@@ -1,0 +1,185 @@
+import random
+from datetime import UTC, datetime
+from decimal import Decimal
+
+import numpy as np
+import pytest
+
+from streamgeo.document import Document, Mention, dumps
+from streamgeo.errors import InputError, LimitError
+from streamgeo.limits import MAX_DOCUMENT_BYTES, MAX_NESTING
+from streamgeo.sources import Fields, read_records
+from streamgeo.sources.records import decode, to_documents
+from tests.sources.reading import split
+
+
+def one(record, **fields):
+    [document] = to_documents(record, Fields(**fields))
+    return document
+
+
+def test_usual_names_in_any_case():
+    record = {"ID": 7, "Headline": "Hail", "BODY": "In Paris.", "Link": "https://a.example/1"}
+    record |= {"Pub Date": "2024-03-04", "Latitude": "33,66", "lng": -95.56, "publisher": "Wire"}
+    assert one(record) == Document(
+        *("7", "In Paris.", "Hail", "Wire", "https://a.example/1"),
+        published=datetime(2024, 3, 4, tzinfo=UTC),
+        lat=33.66,
+        lon=-95.56,
+    )
+
+
+def test_the_best_field_with_a_value_wins_and_the_others_are_kept():
+    document = one({"summary": "Short.", "text": " ", "body": "Long.", "published": True})
+    assert (document.text, document.meta) == ("Long.", {"summary": "Short.", "published": True})
+
+
+def test_other_fields_go_under_meta_once():
+    document = one({"text": "a", "places": ["usa"], "version": 3, "meta": {"k": None}, "gap": ""})
+    assert document.meta == {"places": ["usa"], "version": 3, "k": None}
+    assert (document.places, document.version) == ([], 0)
+
+
+def test_named_fields():
+    record = {"text": "teaser", "content": {"rendered": "Whole."}, "URL": "https://a.example/"}
+    document = one(record, text="content.rendered", id="url", default_source="Blog")
+    assert (document.text, document.source, document.meta["text"]) == ("Whole.", "Blog", "teaser")
+    assert document.id == document.url == "https://a.example/"
+    assert one({"title": "Hail"}, text="title").title is None
+
+
+@pytest.mark.parametrize("fields", [{"text": "bdy"}, {"id": "key"}])
+def test_a_named_field_that_is_missing_is_an_error(fields):
+    with pytest.raises(InputError, match="The fields are: title, body"):
+        one({"title": "Hail", "body": "In Paris."}, **fields)
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        {"geometry": {"type": "Point", "coordinates": [2.35, 48.85]}},
+        {"location": {"latitude": 48.85, "longitude": 2.35}},
+        {"lat": "48.85° N", "lon": Decimal("2.35"), "location": "Paris"},
+    ],
+)
+def test_coordinates(place):
+    document = one({"text": "a"} | place)
+    assert (document.lat, document.lon) == (48.85, 2.35)
+
+
+@pytest.mark.parametrize(
+    ("record", "message"),
+    [
+        ({"id": 1, "words": "a"}, "No text. The fields are: id, words"),
+        ({"text": "  "}, "'text' is empty"),
+        ({"text": 42}, "must be a string"),
+        ({"text": "a", "title": ["b"]}, "title must be text"),
+        ({"text": "a", "lat": 120, "lon": 30}, "latitude 120 is outside"),
+        ({"text": "a", "lat": 12, "lon": "n/a"}, "no longitude"),
+        ({"text": "a", "id": 1.2345678901234568e18}, "rounded"),
+        ({"text": "a", "id": "a\nb"}, "control character"),
+        ({"text": "a", "id": True}, "text or a number"),
+        ({"text": "a", "date": "soon"}, "Cannot read the time 'soon'"),
+        ({"deleted": True}, "needs the id"),
+        ({"id": "a", "text": "a", "schema": 2, "version": 1}, "newer streamgeo"),
+        ({"id": "a", "text": "a", "schema": 1, "version": "1"}, "milliseconds"),
+        ("text", "must be an object"),
+    ],
+)
+def test_bad_records_name_their_fault(record, message):
+    with pytest.raises(InputError, match=message):
+        to_documents(record)
+
+
+def test_a_headline_alone_and_a_bare_delete_are_documents():
+    assert one({"id": "a", "title": "Hail"}).input() == {"id": "a", "title": "Hail", "text": ""}
+    assert one({"id": 5, "deleted": "TRUE", "text": "a"}) == Document("5", deleted=True)
+    assert one({"id": 5, "deleted": False, "text": "a"}) == Document("5", "a")
+
+
+@pytest.mark.parametrize("number", [2**53 + 1, 2**64 + 1, 10**30 + 7])
+def test_numeric_ids_stay_exact(number):
+    [document] = decode(b'{"id": %d, "text": "a"}' % number)
+    assert document.id == str(number)
+
+
+def test_derived_ids_follow_the_url_else_the_content():
+    url = "https://a.example/1"
+    by_url = one({"url": url, "text": "a"}).id
+    assert by_url == one({"link": url, "text": "edited"}).id == one({"url": url, "deleted": 1}).id
+    assert one({"text": "café"}).id == one({"Body": "cafe\u0301", "desk": "x"}).id
+    others = {"text": "b"}, {"source": "Wire"}, {"date": "2024-01-01"}, {"url": url}, {}
+    assert len({one({"text": "a"} | other).id for other in others}) == len(others)
+
+
+def test_text_is_unharmed_and_a_cut_emoji_keeps_offsets():
+    text = " 😀 東京 <b>&amp;\r\nالقاهرة\0 e\u0301 "
+    assert decode(dumps({"text": text}))[0].text == text
+    assert decode(rb'{"text": "\ud83d Paris", "n": NaN}')[0].text == "\ufffd Paris"
+
+
+def test_an_export_keeps_its_digest_and_stamps_and_drops_its_enrichment():
+    original = one({"text": "Paris", "date": 1711391400123, "author_id": 5, "urlToImage": "x"})
+    original.arrive(1234)
+    original.places, original.extra = [Mention("Paris", "text", 0, 5)], {"mood": 1}
+    [again] = decode(original.to_json())
+    assert (again.digest(), again.version, again.received) == (original.digest(), 1234, 1234)
+    assert (again.places, again.extra) == ([], {})
+
+
+def nested(levels):
+    return {"a": nested(levels - 1)} if levels else 1
+
+
+def test_limits():
+    assert one({"text": "a"} | nested(MAX_NESTING)).meta == nested(MAX_NESTING)
+    assert len(one({"text": "a" * (MAX_DOCUMENT_BYTES - 100)}).text) > 2_000_000
+    cycle = {}
+    cycle["self"] = cycle
+    too_big = {"text": "é" * (MAX_DOCUMENT_BYTES // 2)}
+    for beyond in (nested(MAX_NESTING + 1), cycle, too_big, {"id": "a" * 3000}):
+        with pytest.raises(LimitError):
+            one({"text": "a"} | beyond)
+    with pytest.raises(LimitError):
+        decode(b'{"text": "a", "b": ' + b"[" * 100_000)
+
+
+def test_python_objects_are_read_without_being_changed():
+    given = Document("d", "Lyon", published=datetime(2024, 3, 4))
+    documents, errors = split(read_records(["Paris", {"body": "Rome"}, 5, given]))
+    assert [document.text for document in documents] == ["Paris", "Rome", "Lyon"]
+    assert errors == ['record 3: A document must be an object such as {"text": "..."}.']
+    assert (documents[2].published.tzinfo, given.published.tzinfo) == (UTC, None)
+    assert split(read_records("Just one"))[0][0].text == "Just one"
+
+
+ODD_VALUES = [None, True, 0, -1, 2**70, 1.5, float("nan"), float("inf"), "", "a", "\ud83d", "\0"]
+ODD_VALUES += ["2024-03-04", b"\xff", {1, "a"}, np.int64(3), np.float32(1), np.arange(2), object()]
+ODD_VALUES += [datetime(2024, 3, 4), Decimal("NaN"), "app.bsky.feed.post", "Point", np.str_("a")]
+KEYS = ["id", "text", "title", "source", "url", "date", "updated", "lat", "lon", "deleted", "meta"]
+KEYS += ["geo", "type", "coordinates", "name", "data", "articles", "includes", "user", "id_str"]
+KEYS += ["created_at", "account", "acct", "content", "delete", "author_id", "$type", 1, "\ud83d"]
+KEYS += ["status", "urlToImage", "publishedAt", "time_us", "did", "kind", "schema", "version"]
+
+
+def odd_value(chance, depth):
+    if not depth or chance.random() < 0.7:
+        return chance.choice(ODD_VALUES)
+    items = {chance.choice(KEYS): odd_value(chance, depth - 1) for _ in range(chance.randrange(4))}
+    return items if chance.random() < 0.7 else list(items.values())
+
+
+def test_any_record_is_refused_or_survives_the_raw_topic_unchanged():
+    chance, accepted = random.Random(2), 0
+    for _ in range(8000):
+        record = {key: odd_value(chance, 3) for key in chance.sample(KEYS, chance.randrange(9))}
+        try:
+            documents = to_documents({"text": "a"} | record if chance.random() < 0.7 else record)
+        except InputError as error:
+            assert dumps(str(error))
+            continue
+        for document in documents:
+            accepted += 1
+            for message in (document.to_json(), dumps(document.input())):
+                assert decode(message)[0].digest() == document.digest()
+    assert accepted > 1000

@@ -1,0 +1,177 @@
+"""Model-written records in the shapes of each service."""
+
+import pytest
+
+from streamgeo.document import dumps
+from streamgeo.errors import InputError
+from streamgeo.sources import Fields
+from streamgeo.sources.records import decode, to_documents
+from tests.sources.reading import parse
+
+V1 = {
+    "id": 1050118621198921728,
+    "id_str": "1050118621198921728",
+    "created_at": "Wed Oct 10 20:19:24 +0000 2018",
+    "text": "Rain &amp; hail &lt;3 &amp;lt;",
+    "source": '<a href="https://app.example">App</a>',
+    "user": {"screen_name": "desk", "location": "Oslo"},
+    "lang": "en",
+}
+
+
+def one(record):
+    [document] = decode(dumps(record))
+    return document
+
+
+def box(west, south, east, north):
+    corners = [[west, south], [west, north], [east, north], [east, south]]
+    return {"place": {"full_name": "Somewhere", "bounding_box": {"coordinates": [corners]}}}
+
+
+def version(document):
+    document.arrive()
+    return document.version
+
+
+def test_a_v1_tweet():
+    tweet = one(V1 | {"label": "storm"})
+    assert (tweet.id, tweet.text, tweet.source) == (V1["id_str"], "Rain & hail <3 &lt;", "@desk")
+    assert tweet.published.isoformat() == "2018-10-10T20:19:24+00:00"
+    assert tweet.meta == {"lang": "en", "label": "storm"}
+    assert one(tweet.input()) == tweet
+
+
+def test_a_named_field_comes_first_in_a_tweet_too():
+    [tweet] = to_documents(V1, Fields(source="user.location"))
+    assert (tweet.source, tweet.text) == ("Oslo", one(V1).text)
+
+
+def test_long_tweets_and_retweets_have_their_full_text():
+    long = V1 | {"text": "Cut…", "extended_tweet": {"full_text": "Whole, to Lyon"}}
+    assert one(long).text == one(V1 | {"full_text": "Whole, to Lyon"}).text == "Whole, to Lyon"
+    retweet = one(V1 | {"id_str": "2", "text": "RT @desk: Cu…", "retweeted_status": long})
+    assert (retweet.id, retweet.text) == ("2", "RT @desk: Whole, to Lyon")
+
+
+@pytest.mark.parametrize(
+    ("geotag", "position"),
+    [
+        ({"coordinates": {"coordinates": [4.8, 45.7]}} | box(0, 0, 1, 1), (45.7, 4.8)),
+        ({"geo": {"type": "Point", "coordinates": [45.7, 4.8]}}, (45.7, 4.8)),
+        (box(4.7, 45.6, 4.9, 45.8), (45.7, 4.8)),
+        (box(-5, 42, 9, 51), (None, None)),
+        ({"place": {"bounding_box": None}, "coordinates": None}, (None, None)),
+    ],
+)
+def test_v1_geotags(geotag, position):
+    tweet = one(V1 | geotag)
+    assert (tweet.lat, tweet.lon) == position
+
+
+def test_a_tweets_delete_outranks_it_in_either_order():
+    notice = {"status": {"id_str": V1["id_str"]}, "timestamp_ms": "1539202800000"}
+    delete = one({"delete": notice})
+    assert (delete.id, delete.deleted) == (V1["id_str"], True)
+    assert version(delete) > version(one(V1))
+    assert to_documents({"limit": {"track": 12}}) == []
+
+
+def test_a_v2_reply_with_its_expansions():
+    long = {"id": "1", "text": "Cut…", "note_tweet": {"text": "Whole &amp; long"}}
+    point = {"coordinates": {"type": "Point", "coordinates": [2.35, 48.85]}}
+    reply = {
+        "data": [
+            long | {"author_id": "9", "geo": {"place_id": "p"}},
+            {
+                "id": "2",
+                "text": "RT @desk: C…",
+                "referenced_tweets": [{"type": "retweeted", "id": "1"}],
+            },
+            {"id": "3", "text": "Here", "geo": point, "created_at": "2024-03-04T10:30:00.000Z"},
+        ],
+        "includes": {
+            "users": [{"id": "9", "username": "desk"}],
+            "tweets": [long],
+            "places": [{"id": "p", "full_name": "Lyon", "geo": {"bbox": [4.7, 45.6, 4.9, 45.8]}}],
+        },
+        "meta": {"result_count": 3},
+    }
+    assert [(t.id, t.text, t.source, t.lat, t.lon) for t in decode(dumps(reply))] == [
+        ("1", "Whole & long", "@desk", 45.7, 4.8),
+        ("2", "RT @desk: Whole & long", None, None, None),
+        ("3", "Here", None, 48.85, 2.35),
+    ]
+    assert one({"data": {"id": "4", "text": "a &gt; b"}, "matching_rules": []}).text == "a > b"
+    assert to_documents({"meta": {"result_count": 0}}) == []
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"author_id": "9", "published": "2024-03-04", "source": "Wire"},
+        {"user": {"screen_name": "desk"}, "source": "Wire"},
+        {"data": [{"text": "a comment"}], "source": "Wire"},
+        {"geo": {"lat": 1, "lon": 2}, "account": "b", "source": "Wire"},
+    ],
+)
+def test_an_ordinary_record_is_not_taken_for_a_services(extra):
+    document = one({"id": 5, "text": "a &amp; b"} | extra)
+    assert (document.text, document.source, document.url) == ("a &amp; b", "Wire", None)
+
+
+STATUS = {
+    "id": "1032",
+    "uri": "https://social.example/users/desk/statuses/1032",
+    "created_at": "2019-12-08T03:48:33.901Z",
+    "content": '<p>Snow in <a href="/t">#<span>Oslo</span></a> &amp; Bergen</p><p>a<br>b</p>',
+    "account": {"acct": "desk"},
+}
+
+
+def test_a_mastodon_status_its_edit_and_its_boost():
+    status = one(STATUS)
+    assert (status.id, status.text) == ("1032", "Snow in #Oslo & Bergen\n\na\nb")
+    assert status.source == "@desk@social.example"
+    assert version(one(STATUS | {"edited_at": "2019-12-08T04:00:00Z"})) > version(status)
+    assert one(STATUS | {"id": "7", "content": "", "reblog": STATUS}).text == status.text
+
+
+def event(operation, time_us, collection="app.bsky.feed.post", **post):
+    commit = {"operation": operation, "collection": collection, "rkey": "3k", "record": post}
+    return {"did": "did:plc:a", "time_us": time_us, "kind": "commit", "commit": commit}
+
+
+def test_a_bluesky_delete_outranks_a_post_dated_in_the_future():
+    post = one(event("create", 1779719009132431, text="Hi", createdAt="2099-01-01T00:00:00Z"))
+    delete = one(event("delete", 1779719010000000))
+    assert post.id == delete.id == "at://did:plc:a/app.bsky.feed.post/3k"
+    assert (post.published.year, delete.deleted) == (2026, True)
+    assert version(delete) > version(post)
+
+
+def test_both_versions_of_jetstream_give_the_same_post():
+    old = event("create", 1779719009132431, text="Hi", createdAt="2026-05-25T14:23:28Z")
+    payload = {"$type": "network.bsky.jetstream.subscribeEvents#commit", "did": "did:plc:a"}
+    payload |= {"time": "2026-05-25T14:23:29.132431Z"} | old["commit"]
+    assert one({"$type": "message", "payload": payload}) == one(old)
+
+
+def test_bluesky_events_that_are_no_documents():
+    identity = {"did": "did:plc:a", "time_us": 1779719009132431, "kind": "identity"}
+    like = event("delete", 1779719009132431, "app.bsky.feed.like")
+    assert to_documents([identity, like, event("create", 1779719009132431, text="")]) == []
+    with pytest.raises(InputError, match="Bluesky event has no 'rkey'"):
+        to_documents(identity | {"commit": {"collection": "app.bsky.feed.post"}})
+
+
+def test_a_newsapi_reply_loses_only_its_bad_article():
+    article = {"source": {"id": None, "name": "Wire"}, "title": "Hail", "urlToImage": None}
+    article |= {"url": "https://a.example/1", "publishedAt": "2023-11-12T05:48:45Z"}
+    article |= {"description": "Roofs fell.", "content": "Hail hit Lyon.\r\nIt … [+1305 chars]"}
+    articles = [article | {"publishedAt": "?"}, article | {"title": "[Removed]"}, article]
+    [document], errors = parse(dumps({"status": "ok", "articles": articles}))
+    assert (document.source, document.text) == ("Wire", "Roofs fell.\n\nHail hit Lyon.\nIt …")
+    assert [error.partition(":")[2][:26] for error in errors] == ["1, item 1: Cannot read the"]
+    with pytest.raises(InputError, match="error from NewsAPI"):
+        to_documents({"status": "error", "code": "apiKeyInvalid", "message": "Bad key"})

@@ -1,0 +1,99 @@
+import csv
+import io
+import json
+import random
+from datetime import UTC, datetime
+
+import pyarrow
+import pyarrow.parquet
+import pytest
+
+from streamgeo.sources import Fields
+from tests.sources.reading import ids, load, parse
+
+
+def test_every_format_gives_the_same_documents(tmp_path):
+    chance = random.Random(4)
+    records = [
+        {
+            "id": 2**62 + n,
+            "title": chance.choice([None, "Hail; rain, and\tsleet"]),
+            "text": "".join(chance.choices(' a",;\t\n\\é😀', k=12)) + "x ",
+            "published": datetime.fromtimestamp(1.7e9 + n, UTC),
+            "lat": n / 7 if n % 2 else None,
+            "lon": -n / 3 if n % 2 else None,
+            "desk": chance.choice([None, "007"]),
+        }
+        for n in range(300)
+    ]
+    lines = [json.dumps(record, default=datetime.isoformat) for record in records]
+    (tmp_path / "a.jsonl").write_text("\n".join(lines))
+    (tmp_path / "a.json").write_text(f"[{','.join(lines)}]")
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(records), tmp_path / "a.parquet")
+    for name, dialect in (("a.csv", "excel"), ("a.tsv", "excel-tab")):
+        with (tmp_path / name).open("w", encoding="utf-8", newline="") as file:
+            writer = csv.DictWriter(file, records[0], dialect=dialect)
+            writer.writeheader()
+            writer.writerows(records)
+    expected, _ = load(tmp_path / "a.jsonl")
+    assert [document.text for document in expected] == [record["text"] for record in records]
+    for name in ("a.json", "a.csv", "a.tsv", "a.parquet"):
+        assert load(tmp_path / name) == (expected, []), name
+
+
+def test_parquet_times_in_nanoseconds_and_a_broken_file():
+    times = pyarrow.array([1711391400_000000123], pyarrow.timestamp("ns"))
+    file = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.table({"text": ["a"], "date": times}), file)
+    [document], _ = parse(file.getvalue())
+    assert document.published == datetime(2024, 3, 25, 18, 30, tzinfo=UTC)
+    assert "Parquet" in parse(file.getvalue()[:-9])[1][0]
+
+
+def test_a_table_without_text_gets_one_message_that_lists_its_columns():
+    documents, [error] = parse("id,words\n1,a\n2,b\n")
+    assert (documents, "The fields are: id, words" in error) == ([], True)
+    assert ids(parse("id,words\n1,a\n2,b\n", fields=Fields(text="Words"))[0]) == ["1", "2"]
+    assert (
+        "No column is called 'dat'" in parse("id,text\n1,a", fields=Fields(published="dat"))[1][0]
+    )
+
+
+def test_ids_that_a_spreadsheet_has_touched():
+    documents, [error] = parse("id,text\n12.0,a\n1.05012E+18,b\n007,c\n1.10,d\n")
+    assert ids(documents) == ["12", "007", "1.10"]
+    assert error.startswith("body:3: The id 1.05012E+18 has been rounded")
+
+
+def test_nameless_and_repeated_columns_and_a_repeated_header():
+    documents, errors = parse(",text,tag,tag\n0,a,x,y\n,text,tag,tag\n1,b,,\n")
+    assert [document.meta for document in documents] == [
+        {"column 1": "0", "tag": "x", "tag 4": "y"},
+        {"column 1": "1"},
+    ]
+    assert errors == []
+
+
+def test_a_date_and_a_time_in_two_columns():
+    [document], _ = parse("Date,Time,Text\n25/03/2024,6:30 PM,a\n")
+    assert (document.published, document.meta) == (datetime(2024, 3, 25, 18, 30, tzinfo=UTC), {})
+
+
+@pytest.mark.parametrize(
+    ("later", "order", "month"),
+    [
+        (["25/03/2024"], None, 2),
+        (["3/25/2024"], None, 1),
+        ([], "mdy", 1),
+        ([], None, None),
+        (["25/03/2024", "3/25/2024"], None, None),
+    ],
+)
+def test_a_later_row_or_an_option_settles_day_and_month(later, order, month):
+    rows = "".join(f"{day},a\n" for day in ["01/02/2024", *later])
+    documents, errors = parse(f"date,text\n{rows}", fields=Fields(date_order=order))
+    if month:
+        assert (documents[0].published.month, errors) == (month, [])
+    else:
+        assert len(documents) == len(later)
+        assert errors[0].startswith("body:2: The date '01/02/2024' could be day first")

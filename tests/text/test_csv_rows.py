@@ -1,0 +1,62 @@
+import io
+
+import pytest
+
+from streamgeo.errors import InputError
+from streamgeo.text.csv_rows import read_table
+from streamgeo.text.lines import open_text
+
+CELLS = [["1", 'Rain, "heavy"'], ["2", "Zürich"]]
+
+
+def table(data):
+    file = open_text(io.BytesIO(data if isinstance(data, bytes) else data.encode()))
+    found = read_table(file, {"id", "text"})
+    return found.keys, list(found.rows)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'id,text\n1,"Rain, ""heavy"""\n2,Zürich',
+        '\ufeff"ID";"Text "\r\n1;"Rain, ""heavy"""\r\n;\r\n\r\n2;Zürich;\r\n',
+        'sep=|\rid|text\r1|Rain, "heavy"\r2|Zürich\r',
+        'Text\nExported on Monday, by the desk\n\nid\ttext\n1\tRain, "heavy"\n2\tZürich\n',
+        '```csv\nid, text\n1, "Rain, ""heavy"""\n  \n2, Zürich\n```\n',
+        'id,text\n1, "Rain, ""heavy""" \n2,Zürich\n',
+        'id,text\n1,"Rain, \\"heavy\\""\n2,Zürich\n',
+    ],
+)
+def test_ways_to_save_one_table(text):
+    keys, rows = table(text)
+    assert (keys, [cells for _, cells in rows]) == (["id", "text"], CELLS)
+
+
+def test_rows_are_numbered_by_their_first_line_and_short_ones_padded():
+    assert table('id,text\n1,"a\r\nb"\n2\n')[1] == [(2, ["1", "a\nb"]), (4, ["2", ""])]
+
+
+def test_tsv_without_quoting_keeps_its_quotes():
+    _, rows = table('id\ttext\n1\t"Go," she said\n2\t"open\n3\tc\n')
+    assert [cells[1] for _, cells in rows] == ['"Go," she said', '"open', "c"]
+
+
+def test_a_single_column_keeps_its_commas():
+    assert table("text\nParis, Texas\n")[1] == [(2, ["Paris, Texas"])]
+
+
+@pytest.mark.parametrize(
+    ("bad", "message"),
+    [(b'1,"open', "not closed"), (b"1,Paris, Texas", "3 cells"), (b"1,caf\xe9", "0xE9")],
+)
+@pytest.mark.parametrize("third", [b"3,c", b'3,"c"'])
+def test_a_bad_row_costs_no_other(bad, message, third):
+    _, [(line, error), *others] = table(b"\n".join([b"id,text", bad, b"2,b", third]))
+    assert (line, isinstance(error, InputError), message in str(error)) == (2, True, True)
+    assert others == [(3, ["2", "b"]), (4, ["3", "c"])]
+
+
+def test_a_file_of_stray_quotes_is_not_read_again_for_each():
+    _, rows = table("id,text\n" + 'a","b\n' * 5000)
+    assert 0 < len(rows) < 10
+    assert "to line 5001" in str(rows[-1][1])
