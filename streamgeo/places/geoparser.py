@@ -1,0 +1,167 @@
+"""Finding and locating the places that texts name."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, overload
+
+from streamgeo.document import Document, Mention
+from streamgeo.errors import InputError, SettingsError, unknown
+from streamgeo.places import handover
+from streamgeo.places.gazetteer import Gazetteer, load_gazetteer
+from streamgeo.places.handover import Json
+from streamgeo.places.mentions import Verdicts
+from streamgeo.places.resolving.names import look_up
+from streamgeo.places.resolving.resolver import Resolver
+from streamgeo.places.resolving.shortlists import Shortlists
+from streamgeo.places.sources import SourceMemory
+from streamgeo.places.spans import Tagger, rows_of
+from streamgeo.places.tagging.fast import FastTagger
+from streamgeo.places.tagging.pipeline import PipelineTagger
+from streamgeo.places.tagging.thesis import ThesisTagger
+from streamgeo.settings import Settings
+
+_BATCH_CHARACTERS = 150_000  # enough to hide NumPy's overhead, and still within the cache
+
+
+@dataclass(frozen=True, slots=True)
+class Result(Sequence[Mention]):
+    """The mentions in one text. `entities` has people and organisations, from spaCy's taggers."""
+
+    places: list[Mention]
+    focus: dict[str, Any] | None
+    entities: list[dict[str, Any]]
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    @overload
+    def __getitem__(self, index: int) -> Mention: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Mention]: ...
+    def __getitem__(self, index: int | slice) -> Mention | list[Mention]:
+        return self.places[index]
+
+
+class Geoparser:
+    """Finds place names and chooses among their namesakes. It may be shared between threads.
+
+    Keywords override the settings: `Geoparser(home="Louisiana", demonyms=True)`.
+
+    >>> [(m.text, m.admin1, m.country) for m in Geoparser().parse("Hail hit Paris, Texas.")]
+    [('Paris', 'Texas', 'US'), ('Texas', 'Texas', 'US')]
+    """
+
+    def __init__(self, settings: Settings | None = None, **overrides: Any) -> None:
+        settings = Settings.load(settings, **overrides)
+        self.gazetteer = load_gazetteer(settings)
+        self._tagger = _make_tagger(settings.tagger, self.gazetteer)
+        self._shortlists = Shortlists(self.gazetteer)
+        self._resolver = Resolver(self.gazetteer, settings, judged=self._tagger.tentative)
+
+    def parse(
+        self,
+        text: str,
+        *,
+        title: str | None = None,
+        lat: float | None = None,
+        lon: float | None = None,
+    ) -> Result:
+        """The places in one text and its title. `lat` and `lon` say where it was written."""
+        document = _document(text, title, lat, lon)
+        self._locate([document], None)
+        return Result(document.places, document.focus, document.entities)
+
+    def parse_many(self, texts: Iterable[str]) -> list[Result]:
+        """The same as `parse` for each text, but several times faster."""
+        if isinstance(texts, str):
+            raise InputError("parse_many takes a list of texts. For one text, call parse.")
+        documents = [_document(text) for text in texts]
+        self.locate(documents)
+        return [Result(d.places, d.focus, d.entities) for d in documents]
+
+    def explain(
+        self,
+        text: str,
+        *,
+        title: str | None = None,
+        lat: float | None = None,
+        lon: float | None = None,
+    ) -> list[dict[str, Any]]:
+        """Each span that was weighed, with the verdict, the candidates and their evidence."""
+        from streamgeo.places.explain import explain
+
+        document = _document(text, title, lat, lon)
+        return explain(document, self._locate([document], None), self.gazetteer)
+
+    def locate(self, documents: Sequence[Document], memory: SourceMemory | None = None) -> None:
+        """Set each document's places, focus and entities.
+
+        With a `memory`, each document is helped by the earlier ones from its source.
+        """
+        for batch in _batches(documents):
+            self._locate(batch, memory)
+
+    def _locate(self, documents: Sequence[Document], memory: SourceMemory | None) -> Verdicts:
+        texts = rows_of(documents)
+        spans, entities = self._tagger(texts)
+        for i, document in enumerate(documents):
+            document.entities = entities[i] if entities else []
+        names = look_up(spans, texts, self._shortlists)
+        return self._resolver.resolve(documents, texts, names, memory)
+
+    def tag(self, documents: Sequence[Document]) -> list[Json]:
+        """The first of `locate`'s three steps. Each gives the next one JSON value a document."""
+        spans, entities = self._tagger(rows_of(documents))
+        return handover.dump_tagged(spans, entities, len(documents), self.gazetteer)
+
+    def lookup(self, documents: Sequence[Document], tagged: Sequence[Json]) -> list[Json]:
+        spans = handover.load_tagged(tagged, self.gazetteer)
+        names = look_up(spans, rows_of(documents), self._shortlists)
+        return handover.dump_names(names, tagged, self.gazetteer)
+
+    def disambiguate(
+        self,
+        documents: Sequence[Document],
+        looked_up: Sequence[Json],
+        memory: SourceMemory | None = None,
+    ) -> None:
+        for document, value in zip(documents, looked_up, strict=True):
+            document.entities = value["entities"]
+        names = handover.load_names(looked_up, self.gazetteer)
+        self._resolver.resolve(documents, rows_of(documents), names, memory)
+
+
+def _make_tagger(name: str, gazetteer: Gazetteer) -> Tagger:
+    if name == "fast":
+        return FastTagger(gazetteer)
+    if name == "thesis":
+        return ThesisTagger(gazetteer)
+    if name.startswith("spacy:"):
+        return PipelineTagger(name.removeprefix("spacy:"), gazetteer)
+    raise SettingsError(unknown("tagger", name, ["fast", "thesis", "spacy:PIPELINE"]))
+
+
+def _document(text: Any, title: Any = None, lat: Any = None, lon: Any = None) -> Document:
+    for value in (text, "" if title is None else title):
+        if not isinstance(value, str):
+            raise InputError(f"A text must be a str, not {type(value).__name__}.")
+    if lat is not None or lon is not None:
+        try:
+            lat, lon = float(lat), float(lon)
+            on_earth = abs(lat) <= 90 and abs(lon) <= 180
+        except (TypeError, ValueError):
+            on_earth = False
+        if not on_earth:
+            raise InputError(
+                f"({lat!r}, {lon!r}) is no point: give lat within ±90, lon within ±180."
+            )
+    return Document("", text, title, lat=lat, lon=lon)
+
+
+def _batches(documents: Sequence[Document]) -> Iterator[Sequence[Document]]:
+    start = size = 0
+    for stop, document in enumerate(documents, 1):
+        size += len(document.text) + 20
+        if size >= _BATCH_CHARACTERS or stop == len(documents):
+            yield documents[start:stop]
+            start, size = stop, 0

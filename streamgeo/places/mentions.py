@@ -1,0 +1,144 @@
+"""From judged spans to a document's mentions and focus."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamgeo.document import Document, Mention
+from streamgeo.errors import LimitError
+from streamgeo.limits import MAX_MENTIONS
+from streamgeo.places.focus import Path, choose_focus
+from streamgeo.places.gazetteer import Gazetteer, schema
+from streamgeo.places.network import Floats
+from streamgeo.places.resolving.judge import Choices
+from streamgeo.places.spans import FIELDS, Spans
+
+# Chosen by cross-validation on the training parts of the gold corpora.
+LEAST_PLACE = 0.45
+LEAST_PINNED = 0.25
+
+_MAX_ALTERNATIVES = 3
+_LEAST_ALTERNATIVE = 0.04
+_FIELD_VOTES = (2.0, 1.0)  # a mention's say in the focus, by its field
+_FIRST_VOTE = 1.5
+_CACHED = 1 << 15
+
+
+@dataclass(frozen=True, slots=True)
+class Verdicts:
+    """For each span, how likely it is to be a place, and to be its name's `chosen` reading."""
+
+    spans: Spans
+    place: Floats
+    pinned: Floats
+    choices: Choices | None  # None if no span has a name
+    chosen: NDArray[np.int64]
+
+
+def select(verdicts: Verdicts) -> list[tuple[int, bool]]:
+    """The spans that become mentions, in order, and whether each is located.
+
+    Where they overlap, a located one beats an unlocated one, and then the longer wins.
+    """
+    spans = verdicts.spans
+    kept = np.flatnonzero(verdicts.place >= LEAST_PLACE)
+    columns = (spans["row"][kept], spans["start"][kept], spans["end"][kept])
+    located = (verdicts.pinned[kept] >= LEAST_PINNED).tolist()
+    selected: list[tuple[int, bool]] = []
+    last_row, last_end, last_claim = -1, 0, (False, 0)
+    for i, pinned, row, start, end in zip(
+        kept.tolist(), located, *(column.tolist() for column in columns), strict=True
+    ):
+        claim = (pinned, end - start)
+        if row == last_row and start < last_end:
+            if claim <= last_claim:
+                continue
+            selected.pop()
+        selected.append((i, pinned))
+        last_row, last_end, last_claim = row, end, claim
+    return selected
+
+
+class MentionWriter:
+    def __init__(self, gazetteer: Gazetteer, *, demonyms: bool) -> None:
+        self._gazetteer, self._demonyms = gazetteer, demonyms
+        self._pin = lru_cache(_CACHED)(self._describe)
+
+    def write(self, documents: Sequence[Document], texts: Sequence[str], found: Verdicts) -> None:
+        """Set each document's `places` and `focus`."""
+        spans, names = found.spans, self._names(found)
+        places: list[list[Mention]] = [[] for _ in documents]
+        votes: list[dict[Path, float]] = [{} for _ in documents]
+        rows, starts, ends, of_span = (spans[f].tolist() for f in ("row", "start", "end", "name"))
+        confidences = np.array([found.place, found.pinned], np.float64).round(3).tolist()
+        for i, located in select(found):
+            row, start, end, confidence = rows[i], starts[i], ends[i], confidences[located][i]
+            text, field, name = texts[row][start:end], FIELDS[row & 1], names[of_span[i]]
+            if name is None:
+                continue
+            if located:
+                (fields, ancestors, path), others = self._pin(name[0]), name[1]
+                mention = Mention(text, field, start, end, *fields, confidence, ancestors, others)
+                own = votes[row >> 1]
+                vote = confidence * _FIELD_VOTES[row & 1] * (1 if own else _FIRST_VOTE)
+                own[path] = own.get(path, 0) + vote
+            else:
+                mention = Mention(text, field, start, end, confidence=confidence)
+                mention.alternatives = name[1]
+            places[row >> 1].append(mention)
+        for document, mentions, own in zip(documents, places, votes, strict=True):
+            if len(mentions) > MAX_MENTIONS:
+                raise LimitError(
+                    f"The document names {len(mentions):,} places, over the limit of "
+                    f"{MAX_MENTIONS:,}. Split it into shorter documents."
+                )
+            document.places, document.focus = mentions, self._focus(own) if own else None
+
+    def _names(self, found: Verdicts) -> list[tuple[int, Any] | None]:
+        """Each name's place and alternatives, or None to leave it out; last, those of no name."""
+        if found.choices is None:
+            return [(-1, ())]
+        readings, beliefs, chosen = found.choices.readings, found.choices.beliefs, found.chosen
+        plausible = beliefs >= _LEAST_ALTERNATIVE
+        plausible[chosen] = False
+        others: list[Any] = [()] * len(chosen)
+        at = np.flatnonzero(plausible)
+        at = at[np.argsort(-beliefs[at], kind="stable")]
+        for name, row, belief in zip(
+            readings.owners[at].tolist(),
+            readings.rows[at].tolist(),
+            beliefs[at].tolist(),
+            strict=True,
+        ):
+            if len(others[name]) < _MAX_ALTERNATIVES:
+                others[name] = (*others[name], self._alternative(row, belief))
+        shown = ((readings.hows[chosen] != schema.DEMONYM) | self._demonyms).tolist()
+        names = zip(readings.rows[chosen].tolist(), others, strict=True)
+        return [name if show else None for name, show in zip(names, shown, strict=True)] + [
+            (-1, ())
+        ]
+
+    def _describe(self, row: int) -> tuple[tuple[Any, ...], Any, Path]:
+        """A place's fields in Mention's order, its ancestors, and its path for the focus."""
+        p, record = self._gazetteer.place(row), self._gazetteer.places[row]
+        areas = (int(record[level]) for level in ("country", "admin1", "admin2"))
+        path = (*(area for area in areas if area not in (-1, row)), row)
+        fields = (p.place_id, p.geonameid, p.name, p.kind, p.country, p.admin1, p.lat, p.lon)
+        return (*fields, p.radius_km), p.ancestors, path
+
+    def _alternative(self, row: int, belief: float) -> dict[str, Any]:
+        p = self._gazetteer.place(row)
+        where = {"lat": p.lat, "lon": p.lon, "confidence": round(belief, 3)}
+        return {"place_id": p.place_id, "name": p.name, "label": p.label, **where}
+
+    def _focus(self, votes: dict[Path, float]) -> dict[str, Any] | None:
+        row = choose_focus(votes.items())
+        if row is None:
+            return None
+        p = self._gazetteer.place(row)
+        where = {"country": p.country, "lat": p.lat, "lon": p.lon}
+        return {"place_id": p.place_id, "name": p.name, "kind": p.kind, **where}

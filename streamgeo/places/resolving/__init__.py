@@ -1,0 +1,1 @@
+"""Choosing the place that each span names."""

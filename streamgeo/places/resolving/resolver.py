@@ -1,0 +1,106 @@
+"""The disambiguate step: rank, weigh the hints, judge, and let the sources learn."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamgeo.document import Document
+from streamgeo.errors import NotFoundError, SettingsError
+from streamgeo.places.centroid import resolve_centroid
+from streamgeo.places.gazetteer import Gazetteer, schema
+from streamgeo.places.kmeans import resolve_kmeans
+from streamgeo.places.mentions import MentionWriter, Verdicts, select
+from streamgeo.places.network import Floats, Network
+from streamgeo.places.resolving import hints, judge
+from streamgeo.places.resolving.names import Names
+from streamgeo.places.resolving.ranker import ROUNDS, Readings
+from streamgeo.places.sources import SourceMemory
+from streamgeo.places.spans import Spans
+from streamgeo.settings.places import PlaceSettings
+from streamgeo.text.assets import load_arrays
+
+_THESIS_METHODS = {"kmeans": resolve_kmeans, "centroid": resolve_centroid}
+
+
+class Resolver:
+    """`judged` says whether the spans come from a tentative tagger."""
+
+    def __init__(
+        self,
+        gazetteer: Gazetteer,
+        settings: PlaceSettings,
+        *,
+        judged: bool,
+        arrays: dict[str, NDArray[Any]] | None = None,
+    ) -> None:
+        arrays = arrays or load_arrays("resolver")
+        self._gazetteer, self._method = gazetteer, _THESIS_METHODS.get(settings.resolver)
+        self._rounds = [Network.from_arrays(arrays, name) for name in ROUNDS]
+        self._judge = Network.from_arrays(arrays, "judge") if judged else None
+        self._writer = MentionWriter(gazetteer, demonyms=settings.demonyms)
+        try:
+            self._home = [hints.of_area(gazetteer.find(settings.home))] if settings.home else []
+        except NotFoundError as error:
+            raise SettingsError(f"The home setting names no known place. {error}") from None
+
+    def resolve(
+        self,
+        documents: Sequence[Document],
+        texts: Sequence[str],
+        names: Names,
+        memory: SourceMemory | None,
+    ) -> Verdicts:
+        """Set the documents' places and focus, and give the reasons."""
+        ranked = None
+        if len(names.documents):
+            readings = Readings(names, self._gazetteer)
+            ranked = (readings, *readings.rank(self._rounds))
+        known = [self._home + hints.of_document(document) for document in documents]
+        found = self._decide(names.spans, ranked, known)
+        self._writer.write(documents, texts, found)
+        # A source learns from what is sure without its clusters, so that it cannot talk itself
+        # into a mistake, and so that the result does not depend on the size of the batch.
+        if memory is not None and any(learned := consult(memory, documents)):
+            found = self._decide(names.spans, ranked, list(map(list.__add__, known, learned)))
+            self._writer.write(documents, texts, found)
+        return found
+
+    def _decide(
+        self,
+        spans: Spans,
+        ranked: tuple[Readings, Floats, Floats] | None,
+        known: Sequence[Sequence[hints.Hint]],
+    ) -> Verdicts:
+        choices, chosen = None, np.zeros(0, np.int64)
+        if ranked:
+            near = hints.nearness(ranked[0], known) if any(known) and not self._method else None
+            choices = judge.Choices.of(*ranked, near)
+            chosen = choices.best
+        found = Verdicts(spans, *judge.verdicts(spans, choices, self._judge), choices, chosen)
+        return self._rechoose(found, choices) if choices and self._method else found
+
+    def _rechoose(self, found: Verdicts, choices: judge.Choices) -> Verdicts:
+        """Let one of the thesis's methods choose for the names that the judge has located."""
+        readings, chosen = choices.readings, found.chosen.copy()
+        names = np.unique(found.spans["name"][[i for i, located in select(found) if located]])
+        names = names[readings.hows[chosen[names]] != schema.DEMONYM]
+        starts, stops = readings.offsets[names], readings.offsets[names + 1]
+        for own in np.split(
+            range(len(names)), np.flatnonzero(np.diff(readings.documents[starts])) + 1
+        ):
+            candidates = [readings.places[starts[i] : stops[i]] for i in own]
+            if candidates and self._method:
+                chosen[names[own]] = starts[own] + self._method(candidates)
+        return replace(found, chosen=chosen)
+
+
+def consult(memory: SourceMemory, documents: Sequence[Document]) -> list[list[hints.Hint]]:
+    """Each document's hints from its source, as they stood before the source learned from it."""
+    learned = []
+    for document in documents:
+        learned.append(memory.hints(document.source) if document.source else [])
+        memory.learn((document,))
+    return learned

@@ -1,0 +1,139 @@
+"""What each source usually writes about: running K-means clusters of its sure places."""
+
+import math
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
+from threading import RLock
+from typing import Any
+
+from xxhash import xxh32_intdigest
+
+from streamgeo.document import Document, Mention
+from streamgeo.places.sphere import EARTH_KM, unit_vectors
+
+MAX_SOURCES = 20_000  # the least recently used are forgotten
+MAX_CLUSTERS = 8
+REMEMBERED_IDS = 1024  # of each source, so that a repeated document counts once
+
+_SURE = 0.75
+_LARGEST_KM = 500  # a larger area does not say where a source is
+_NEW_CLUSTER_KM = 300
+_FADE = 0.98  # a document's weight, after each later one from its source
+
+
+class _Source:
+    """A cluster is [x, y, z, weight]."""
+
+    __slots__ = ("clusters", "ids")
+
+    def __init__(self, state: bytes = b"\0") -> None:
+        end = 1 + 32 * state[0]
+        numbers = array("d", state[1:end]).tolist()
+        self.clusters = [numbers[i : i + 4] for i in range(0, len(numbers), 4)]
+        self.ids = bytearray(state[end:])
+
+    def to_bytes(self) -> bytes:
+        numbers = array("d", [number for cluster in self.clusters for number in cluster])
+        return bytes([len(self.clusters)]) + numbers.tobytes() + self.ids
+
+    def is_new(self, document_id: str) -> bool:
+        """Whether this is the first time of asking for the id."""
+        digest = xxh32_intdigest(document_id.encode(errors="replace")).to_bytes(4)
+        if digest in self.ids:
+            return False
+        self.ids = self.ids[4 - 4 * REMEMBERED_IDS :] + digest
+        return True
+
+    def learn(self, point: tuple[float, ...]) -> None:
+        for cluster in self.clusters:
+            cluster[3] *= _FADE
+        near = [c for c in self.clusters if math.dist(c[:3], point) * EARTH_KM < _NEW_CLUSTER_KM]
+        if near:
+            _step(near, point)
+            return
+        if len(self.clusters) == MAX_CLUSTERS:
+            self.clusters.remove(min(self.clusters, key=lambda cluster: cluster[3]))
+        self.clusters.append([*point, 1.0])
+
+
+@cache
+def _kmeans() -> Any:
+    from river.cluster import KMeans  # takes seconds, so not before a centre has to move
+
+    return KMeans(n_clusters=1)
+
+
+_KMEANS_LOCK = RLock()
+
+
+def _step(clusters: list[list[float]], point: Sequence[float]) -> None:
+    """One step of River's K-means, at the rate that keeps the winning centre a running mean."""
+    with _KMEANS_LOCK:
+        model, sample = _kmeans(), dict(enumerate(point))
+        model.centers = {i: dict(enumerate(cluster[:3])) for i, cluster in enumerate(clusters)}
+        winner = model.predict_one(sample)
+        weight = clusters[winner][3] + 1
+        model.halflife = 1 / weight
+        model.learn_one(sample)
+        clusters[winner][:] = *model.centers[winner].values(), weight
+
+
+def _main_point(mentions: Iterable[Mention]) -> tuple[float, ...] | None:
+    """The first sure place in the region with the most sure mentions, a town if there is one."""
+    sure = [m for m in mentions if m.confidence >= _SURE and m.admin1 and _is_local(m)]
+    if not sure:
+        return None
+    regions = Counter([mention.admin1 for mention in sure])
+    main = max(sure, key=lambda mention: (regions[mention.admin1], mention.kind != "admin1"))
+    return _point(main.lat, main.lon)
+
+
+@lru_cache(4096)
+def _point(lat: float, lon: float) -> tuple[float, ...]:
+    return tuple(unit_vectors(lat, lon).tolist())
+
+
+def _is_local(mention: Mention) -> bool:
+    return (mention.radius_km or 0) < _LARGEST_KM
+
+
+class SourceMemory:
+    """The clusters of many sources. `states` are from `dump`; a `frozen` memory learns nothing."""
+
+    def __init__(self, states: dict[str, bytes] | None = None, *, frozen: bool = False) -> None:
+        self.frozen = frozen
+        self._sources = {name: _Source(state) for name, state in (states or {}).items()}
+        self._changed: set[str] = set()
+        self._lock = RLock()
+
+    def hints(self, source: str | None) -> list[Sequence[float]]:
+        """The source's clusters as hints: x, y, z, a radius of 0, and a share of its documents."""
+        with self._lock:
+            clusters = known.clusters if (known := self._sources.get(source or "")) else []
+            total = 1 + sum([cluster[3] for cluster in clusters])
+            return [(x, y, z, 0.0, weight / total) for x, y, z, weight in clusters]
+
+    def learn(self, documents: Iterable[Document]) -> None:
+        """Learn from located documents: one point from each that has a source and a sure place."""
+        for document in () if self.frozen else documents:
+            if document.source and (point := _main_point(document.places)):
+                with self._lock:
+                    source = self._use(document.source)
+                    if source.is_new(document.id):
+                        source.learn(point)
+                        self._changed.add(document.source)
+
+    def dump(self) -> dict[str, bytes]:
+        """The states of the sources that have changed since this memory was made."""
+        with self._lock:
+            return {name: self._sources[name].to_bytes() for name in self._changed}
+
+    def _use(self, name: str) -> _Source:
+        source = self._sources[name] = self._sources.pop(name, None) or _Source()
+        if len(self._sources) > MAX_SOURCES:
+            oldest = next(iter(self._sources))
+            del self._sources[oldest]
+            self._changed.discard(oldest)
+        return source

@@ -1,0 +1,1 @@
+"""Finding the spans of text that may name places."""

@@ -1,0 +1,74 @@
+"""Tokens with hashtags cut into their words, so that "#PrayForNepal" holds "Nepal"."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from streamgeo.text.ragged import Ragged
+from streamgeo.text.tokens import tokenize
+
+IN_HASHTAG = 1 << 13  # a further bit of a token's shape: one word of a hashtag that has several
+
+_HASHTAG = re.compile(r"(?<=#)\w{4,60}\b")
+# Hashtags without capitals are cut only at words that often frame a place's name.
+_OPENING = r"pray(?:ers|ing)?(?:for|4)|standwith|helpfor|occupy|onlyin|visit|save"
+_CLOSING = (
+    r"flood(?:s|ing|relief)?|(?:wild|bush)?fires?|(?:earth)?quake|storms?|tornado|strong"
+    r"|attacks?|shooting|protests?|elections?|weather|news|crisis"
+)
+_FRAMED = re.compile(rf"((?i:{_OPENING}))?(.{{2,}}?)((?:{_CLOSING})\d*)?")
+_CAMEL = re.compile(
+    r"(?<=[^\W\d_A-Z])(?<!Mc)(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[^\W\d]{3})(?=\d)"
+    r"|(?<=\d)(?=[A-Z])"
+)
+
+
+@lru_cache(maxsize=4096)
+def _cut(hashtag: str) -> tuple[str, tuple[int, ...]]:
+    """The hashtag with spaces between its words, and where in the original they were put.
+
+    >>> [_cut(tag)[0] for tag in ("PrayForNepal", "keralafloods", "Tokyo2020", "McAllen_TX")]
+    ['Pray For Nepal', 'kerala floods', 'Tokyo 2020', 'McAllen TX']
+    """
+    framed = _FRAMED.fullmatch(hashtag)
+    found = {match.start() for match in _CAMEL.finditer(hashtag)}
+    if framed:
+        found = {cut for cut in found if cut < framed.end(2) - 1} | set(framed.span(2))
+    cuts = sorted(found - {0, len(hashtag)})
+    words = (hashtag[a:b] for a, b in zip([0, *cuts], [*cuts, None], strict=True))
+    return " ".join(words).replace("_", " "), tuple(cuts)
+
+
+def tokenize_hashtags(texts: Sequence[str]) -> Ragged:
+    """Each text's tokens. Their offsets index the text as it was given."""
+    added: list[int] = []  # each added space, as row << 32 | its offset in the spaced text
+    edges: list[int] = []  # likewise the start and end of each hashtag that was cut
+    spaced = [
+        _space(text, row << 32, added, edges) if "#" in text else text
+        for row, text in enumerate(texts)
+    ]
+    rows = tokenize(spaced).rows
+    if edges:
+        tokens, bases = rows.values, rows.owners() << 32
+        starts, spaces = bases + tokens["start"], np.array(added, np.int64)
+        tokens["shape"] |= np.searchsorted(edges, starts, "right") % 2 * IN_HASHTAG
+        before = spaces.searchsorted(bases)
+        tokens["start"] -= spaces.searchsorted(starts) - before
+        tokens["end"] -= spaces.searchsorted(bases + tokens["end"]) - before
+    return rows
+
+
+def _space(text: str, base: int, added: list[int], edges: list[int]) -> str:
+    earlier = len(added)
+
+    def replace(match: re.Match[str]) -> str:
+        words, cuts = _cut(match[0])
+        if " " in words:
+            start = base + match.start() + len(added) - earlier
+            added.extend(start + cut + i for i, cut in enumerate(cuts))
+            edges.extend((start, start + len(words)))
+        return words
+
+    return _HASHTAG.sub(replace, text)

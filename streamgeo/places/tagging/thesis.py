@@ -1,0 +1,37 @@
+"""The thesis's tagger (Zhang 2014, 3.1 and 3.2.2), as a baseline."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from streamgeo.places.gazetteer import Gazetteer, schema
+from streamgeo.places.spans import Spans
+from streamgeo.places.tagging import words as w
+from streamgeo.places.tagging.candidates import UNLISTED, find_candidates
+from streamgeo.text.tokens import CAPITAL
+
+
+class ThesisTagger:
+    """A whole run of capitalised words is a place if the gazetteer has it, unless it is one word
+    that WordNet knows only as something else."""
+
+    tentative = False
+
+    def __init__(self, gazetteer: Gazetteer) -> None:
+        self._gazetteer = gazetteer
+
+    def __call__(self, texts: Sequence[str]) -> tuple[Spans, None]:
+        candidates = find_candidates(w.read_words(texts), self._gazetteer)
+        found, words = candidates.found, candidates.words
+        first, last, how = found["first"], found["last"], found["how"]
+        whole = (first == found["run_first"]) & (last == found["run_last"])
+        capitalised = words.tokens["shape"][first] & CAPITAL > 0
+        otherwise = words.traits[first] & (w.IN_WORDNET | w.WORDNET_PLACE) == w.IN_WORDNET
+        vetoed = otherwise & (first == last) & (how != schema.DEMONYM)
+        keep = (whole & capitalised & (how != UNLISTED) & ~vetoed) | (how == schema.USER)
+        return candidates.spans(np.flatnonzero(keep)), None
+
+    def users_own(self, texts: Sequence[str]) -> Spans:
+        """Only the names from the user's own file, which every tagger must find."""
+        candidates = find_candidates(w.read_words(texts), self._gazetteer)
+        return candidates.spans(np.flatnonzero(candidates.found["how"] == schema.USER))

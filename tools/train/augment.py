@@ -1,0 +1,159 @@
+"""Rewriting labelled texts as headlines, posts and local news would have them."""
+
+import re
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from streamgeo.places.gazetteer import Gazetteer, schema
+
+PLACE_LABELS = ("GPE", "LOC")
+_SMALL_WORDS = re.compile(r"(?<= )(A|An|The|In|On|Of|To|And|For|At|By|Or)(?= )")
+_HASHTAGS = ("#{}", "#{}", "#{}", "#PrayFor{}", "#{}Floods", "#{}Strong", "#Help{}", "#{}Fire")
+_DATELINE_ENDS = (" (AP) — ", " — ", " - ", " -- ", " (Reuters) - ", ": ", " – ")
+_ENGLISH_SPEAKING = (b"US", b"GB", b"CA", b"AU", b"IE", b"NZ")
+
+
+@dataclass(frozen=True)
+class Labelled:
+    text: str
+    entities: list[tuple[int, int, Any]]  # start, end and label, in order
+
+
+def lower_case(text: str) -> str:
+    return _same_length(text, text.lower())
+
+
+def all_caps(text: str) -> str:
+    return _same_length(text, text.upper())
+
+
+def title_case(text: str) -> str:
+    return _same_length(text, re.sub(r"(?<![^\s-])[a-z]", lambda match: match[0].upper(), text))
+
+
+def headline_case(text: str) -> str:
+    return _SMALL_WORDS.sub(lambda match: match[0].lower(), title_case(text))
+
+
+def _same_length(text: str, changed: str) -> str:
+    return changed if len(changed) == len(text) else text
+
+
+RECASINGS = (lower_case, lower_case, all_caps, title_case, headline_case)
+
+
+def sentences(item: Labelled) -> list[Labelled]:
+    cuts = [match.end() for match in re.finditer(r"(?<=[a-z]{4}[.?!])\s+|\n+", item.text)]
+    return [
+        Labelled(
+            item.text[a:b].rstrip(),
+            [(s - a, e - a, label) for s, e, label in item.entities if a <= s and e <= b],
+        )
+        for a, b in zip([0, *cuts], [*cuts, len(item.text)], strict=True)
+    ]
+
+
+def join(pieces: list[tuple[str, Any]]) -> Labelled:
+    """A text from its pieces, each with a label or None."""
+    text, entities = "", []
+    for piece, label in pieces:
+        if label:
+            entities.append((len(text), len(text) + len(piece), label))
+        text += piece
+    return Labelled(text, entities)
+
+
+def rewrite(item: Labelled, change) -> Labelled:
+    """Replace each entity by the pieces that `change(text, label)` gives."""
+    pieces, done = [], 0
+    for start, end, label in item.entities:
+        pieces += [(item.text[done:start], None), *change(item.text[start:end], label)]
+        done = end
+    return join([*pieces, (item.text[done:], None)])
+
+
+class Augmenter:
+    """Makes one variant of a sentence that has OntoNotes labels."""
+
+    def __init__(self, gazetteer: Gazetteer, states: dict[str, str]) -> None:
+        """`states` has the postal code of each US state."""
+        self.random, self.states = Random(0), sorted(states.items())
+        places = gazetteer.places
+        towns = (places["kind"] == schema.CITY) & (places["population"] > 1500)
+        local = towns & np.isin(places["country_code"], _ENGLISH_SPEAKING)
+        groups = (local, local, towns, towns & (places["population"] > 200_000))
+        self.towns = [
+            gazetteer.place(row).name
+            for group in groups
+            for row in self.random.choices(np.flatnonzero(group).tolist(), k=6000)
+        ]
+        self.surnames = [name for name in self.towns[:12000] if name.isalpha()]
+
+    def __call__(self, item: Labelled) -> Labelled:
+        ways = (self.swap, self.post, self.dateline, self.bare, self.recase)
+        way = self.random.choices(ways, (5, 2, 0.6, 0.7, 7))[0]
+        item = way(item)
+        if self.random.random() < 0.5:
+            item = Labelled(item.text.removesuffix("."), item.entities)
+        return self.recase(item) if way != self.recase and self.random.random() < 0.15 else item
+
+    def recase(self, item: Labelled) -> Labelled:
+        return Labelled(self.random.choice(RECASINGS)(item.text), item.entities)
+
+    def swap(self, item: Labelled) -> Labelled:
+        """Little-known towns in place of famous names, so that the context has to tell."""
+
+        def change(text, label):
+            if label == "GPE" and not text.startswith("the ") and not text.isupper():
+                return self.town(qualified=self.random.random() < 0.15)
+            if label == "PERSON" and self.random.random() < 0.3:
+                return [(text[: text.rfind(" ") + 1] + self.random.choice(self.surnames), label)]
+            return [(text, label)]
+
+        return rewrite(item, change)
+
+    def town(self, *, qualified: bool) -> list[tuple[str, Any]]:
+        pieces = [(self.random.choice(self.towns), "GPE")]
+        state = self.random.choice(self.random.choice(self.states))
+        comma = self.random.choice((", ", ", ", ", ", " "))
+        return [*pieces, (comma, None), (state, "GPE")] if qualified else pieces
+
+    def post(self, item: Labelled) -> Labelled:
+        """Names as hashtags, in the sentence or after it."""
+        trailing = []
+
+        def change(text, label):
+            if label not in (*PLACE_LABELS, "PERSON", "ORG") or not text.replace(" ", "").isalpha():
+                return [(text, label)]
+            inline = self.random.random() < 0.5
+            form = "#{}" if inline or label not in PLACE_LABELS else self.random.choice(_HASHTAGS)
+            before, after = form.split("{}")
+            name = text.removeprefix("the ").replace(" ", "")
+            tag = [(before, None), (name, label), (after, None)]
+            if self.random.random() < 0.3:
+                tag = [(piece.lower(), kind) for piece, kind in tag]
+            trailing.extend([] if inline else [(" ", None), *tag])
+            return tag if inline else [(text, label)]
+
+        return concatenate(rewrite(item, change), join(trailing))
+
+    def dateline(self, item: Labelled) -> Labelled:
+        (town, label), *rest = self.town(qualified=self.random.random() < 0.5)
+        town = town.upper() if self.random.random() < 0.85 else town
+        end = (self.random.choice(_DATELINE_ENDS), None)
+        return concatenate(join([(town, label), *rest, end]), item)
+
+    def bare(self, item: Labelled) -> Labelled:
+        if not item.entities:
+            return item
+        start, end, label = self.random.choice(item.entities)
+        name = join([(item.text[start:end].removeprefix("the "), label)])
+        return self.swap(name) if label == "GPE" and self.random.random() < 0.5 else name
+
+
+def concatenate(a: Labelled, b: Labelled) -> Labelled:
+    shifted = [(start + len(a.text), end + len(a.text), label) for start, end, label in b.entities]
+    return Labelled(a.text + b.text, a.entities + shifted)

@@ -1,0 +1,63 @@
+"""Train the judge on the gold corpora, as tagged by networks that have not seen them."""
+
+import numpy as np
+
+from streamgeo.places.gazetteer import schema
+from streamgeo.places.network import Network
+from streamgeo.places.resolving import hints, judge
+from streamgeo.places.resolving.judge import NO_PLACE, PINNED, UNPINNED
+from tools.train.gold import Part
+from tools.train.networks import Learner, average, class_gradient
+
+HIDDEN = 16
+MEMBERS = 4
+EPOCHS = 10
+DECAY = 5e-4
+
+
+def train_judge(examples) -> Network:
+    inputs, allowed, weights = map(np.concatenate, zip(*examples, strict=True))
+    weights /= weights.mean()
+    members = []
+    for seed in range(MEMBERS):
+        learner = Learner((inputs.shape[1], HIDDEN, 3), seed=seed, decay=DECAY)
+        for rows, rate in learner.batches(len(inputs), 256, EPOCHS, 0.01):
+            scores = learner.forward(inputs[rows])
+            learner.backward(class_gradient(scores, allowed[rows], weights[rows]), rate)
+        members.append(learner.network())
+    return average(members)
+
+
+def judge_examples(part: Part, rounds, scorer, known=None):
+    """The judge's inputs, allowed verdicts and weights. `known` are each document's hints."""
+    near = hints.nearness(part.readings, known) if known and any(known) else None
+    choices = judge.Choices.of(part.readings, *part.readings.rank(rounds), near)
+    pairs = list(zip(part.spans, part.matches, strict=True))
+    exact = {id(gold) for _, (gold, same) in pairs if same}
+    named = {id(gold) for span, (gold, same) in pairs if same and span["name"] >= 0}
+    allowed = np.zeros((len(pairs), 3), bool)
+    for i, (span, (gold, same)) in enumerate(pairs):
+        text, best = part.texts[2 * span["document"] + 1], choices.best[span["name"]]
+        place = span["name"] >= 0 and part.gazetteer.place(int(part.readings.rows[best]))
+        demonym = place and part.readings.hows[best] == schema.DEMONYM
+        if demonym or text[span["start"] : span["end"]].lower() in scorer.DEMONYMS:
+            continue
+        if gold is None:
+            allowed[i, NO_PLACE] = not _in_longer_hashtag(text, span)
+        elif gold["lat"] is None:
+            allowed[i, [UNPINNED, PINNED]] = same, same and bool(place)
+        elif not same and (id(gold) in named or not scorer.covers(gold, span)):
+            allowed[i, NO_PLACE] = True
+        elif place and scorer.is_located(gold, vars(place)):
+            allowed[i, PINNED] = True
+        else:
+            allowed[i, UNPINNED if same or id(gold) not in exact else NO_PLACE] = True
+    keep = allowed.any(axis=1)
+    weights = np.full(keep.sum(), part.weight, np.float32)
+    return judge.inputs(part.names.spans, choices)[keep], allowed[keep], weights
+
+
+def _in_longer_hashtag(text, span):
+    """Labellers mostly pass over "#PrayForNepal", which is no reason to learn that."""
+    before = text[: span["start"]].rpartition(" ")[2]
+    return "#" in before and (before[-1] != "#" or text[span["end"] : span["end"] + 1].isalnum())

@@ -1,0 +1,56 @@
+"""Train the ranker's rounds on the names whose place is known."""
+
+import numpy as np
+
+from streamgeo.places.network import Network, softmax_within
+from streamgeo.places.resolving.ranker import ROUNDS
+from streamgeo.text.ragged import Ragged
+from tools.train.gold import Part
+from tools.train.networks import Learner, average
+
+HIDDEN = 12
+MEMBERS = 3
+EPOCHS = 20
+DECAY = 1e-3
+
+
+def train_ranker(parts: list[Part]) -> list[Network]:
+    beliefs, rounds = [part.readings.prior() for part in parts], []
+    for _ in ROUNDS:
+        features = [p.readings.features(b) for p, b in zip(parts, beliefs, strict=True)]
+        lists, weights = _lists(parts, features)
+        rounds.append(average([_fit(lists, weights, seed) for seed in range(MEMBERS)]))
+        scores = (rounds[-1](own)[:, 0] for own in features)
+        beliefs = [p.readings.normalise(s) for p, s in zip(parts, scores, strict=True)]
+    return rounds
+
+
+def _lists(parts, features):
+    """Each settled name's readings, as features and then 1 if right; and the names' weights."""
+    lists, weights = [], []
+    for part, own in zip(parts, features, strict=True):
+        right, weight = part.answers
+        settled = np.flatnonzero(weight)
+        lists.append(_take(Ragged(part.readings.offsets, np.column_stack([own, right])), settled))
+        weights.append(weight[settled])
+    weights = np.concatenate(weights)
+    return Ragged.concatenate(lists), weights
+
+
+def _take(lists: Ragged, names: np.ndarray) -> Ragged:
+    """Ragged.take, for values that are rows of a matrix."""
+    positions = Ragged(lists.offsets, np.arange(len(lists.values))).take(names)
+    return Ragged(positions.offsets, lists.values[positions.values])
+
+
+def _fit(lists: Ragged, weights: np.ndarray, seed: int) -> Network:
+    """Maximise the probability of each name's right readings."""
+    learner = Learner((lists.values.shape[1] - 1, HIDDEN, 1), seed=seed, decay=DECAY)
+    weights = weights / weights.mean()
+    for names, rate in learner.batches(len(lists), 128, EPOCHS, 0.02):
+        batch = _take(lists, names)
+        owners, scores = batch.owners(), learner.forward(batch.values[:, :-1])[:, 0]
+        likely = softmax_within(scores, batch.offsets, owners)
+        wanted = softmax_within(scores - 1e4 * (1 - batch.values[:, -1]), batch.offsets, owners)
+        learner.backward(((likely - wanted) * weights[names][owners] / len(names))[:, None], rate)
+    return learner.network()
