@@ -6,7 +6,6 @@ import sys
 import webbrowser
 from contextlib import suppress
 from threading import Thread
-from types import FrameType
 
 import uvicorn
 
@@ -21,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 
 class Server(uvicorn.Server):
-    """Serves an index, and on a signal ends the event streams, which never end by themselves."""
+    """Serves an index, and on stopping ends the event streams, which never end by themselves."""
 
     def __init__(self, index: Index) -> None:
         self._app = create_app(index)
@@ -34,9 +33,9 @@ class Server(uvicorn.Server):
         )
         super().__init__(config)
 
-    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._app.state.streams.closed = True
-        super().handle_exit(sig, frame)
+        await super().shutdown(sockets)
 
 
 def serve(settings: Settings, open_browser: bool = False) -> None:

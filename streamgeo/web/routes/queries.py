@@ -6,7 +6,10 @@ from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
 from streamgeo.query import results
+from streamgeo.query.api import MAX_BUCKETS, MAX_SUGGESTIONS
 from streamgeo.query.formats import to_csv, to_geojson
+from streamgeo.query.graph import MAX_DEPTH
+from streamgeo.query.graph import MAX_K as MAX_NEIGHBOURS
 from streamgeo.web.parameters import OneDocument, Parameters, TheIndex, Where, optional
 from streamgeo.web.responses import GEOJSON, Json
 from streamgeo.web.schemas import body
@@ -15,8 +18,8 @@ router = APIRouter(tags=["queries"])
 
 
 class Search(Where):
-    k: int = optional("Hits on the page.", ge=1, le=results.MAX_K)
-    order: Literal["score", "time", "oldest"] = optional("Default: score, with places or words.")
+    k: int = optional("Hits on the page.", ge=0, le=results.MAX_K)
+    order: Literal["score", "time", "oldest"] = optional("Default: score, with places; else time.")
     cursor: str = optional("The previous page's `cursor`.")
     format: Literal["json", "csv", "geojson"] = Field("json", exclude=True)
 
@@ -38,32 +41,33 @@ class Related(RelatedToBody):
 
 class Graph(Relating):
     id: str = Field(description="The document at the centre.")
-    depth: int = optional("Steps from the centre.", ge=1)
+    k: int = optional("Neighbours of each node.", ge=1, le=MAX_NEIGHBOURS)
+    depth: int = optional("Steps from the centre.", ge=1, le=MAX_DEPTH)
 
 
 class Counts(Where):
     by: Literal["place", "cell", "section", "day"]
-    k: int = optional("How many rows.", ge=1)
+    k: int = optional("How many rows.", ge=1, le=results.MAX_K)
     cell_degrees: float = optional("The side of a cell.", gt=0)
 
 
 class Clusters(Where):
     cell_degrees: float = Field(description="The side of a cell.", gt=0)
-    k: int = optional("How many clusters, largest first.", ge=1)
+    k: int = optional("How many clusters, largest first.", ge=1, le=results.MAX_K)
 
 
 class Timeline(Where):
-    buckets: int = optional("The most periods to give.", ge=1)
+    buckets: int = optional("The most periods to give.", ge=2, le=MAX_BUCKETS)
 
 
 class Trending(Where):
     hours: float = optional("How long `now` lasts. Default: up to 24.", gt=0)
-    k: int = optional("How many places.", ge=1)
+    k: int = optional("How many places.", ge=1, le=results.MAX_RELATED)
 
 
 class Suggest(Parameters):
-    q: str = Field(serialization_alias="prefix", description="The start of a name, or a place id.")
-    k: int = optional("How many places.", ge=1)
+    q: str = Field(serialization_alias="prefix", description="The start of a name.")
+    k: int = optional("How many places.", ge=1, le=MAX_SUGGESTIONS)
 
 
 @router.get(

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
 from streamgeo.query import topics_results as results
+from streamgeo.query.topics import MAX_LISTED, MAX_MAP_CELLS
 from streamgeo.web.parameters import Parameters, TheIndex, optional
 from streamgeo.web.responses import GEOJSON, Json
 
@@ -14,19 +15,19 @@ router = APIRouter(tags=["topics"])
 
 class Topics(Parameters):
     kind: Literal["contextual", "lda"] = "contextual"
-    terms: int = optional("Terms for each topic.", ge=1)
-    k: int = optional("Documents in each list; 0 is fastest.", ge=0)
+    terms: int = optional("Terms for each topic.", ge=1, le=MAX_LISTED)
+    k: int = optional("Documents in each list; 0 is fastest.", ge=0, le=MAX_LISTED)
 
 
 class TopicMap(Parameters):
     topic: int = optional("A contextual topic's id. Default: every topic.", ge=0)
-    cells: int = optional("How many of its strongest cells.", ge=1)
+    cells: int = optional("How many of its strongest cells.", ge=1, le=MAX_MAP_CELLS)
 
 
 class Compare(Parameters):
     first: str = Field(description="A name or place id.")
     second: str = Field(description="Another.")
-    k: int = optional("Entries in each list.", ge=1)
+    k: int = optional("Entries in each list.", ge=1, le=MAX_LISTED)
 
 
 @router.get("/topics", response_model=results.Topics)

@@ -9,7 +9,12 @@ const UNSURE = 0.6; // below this confidence a mention is drawn as doubtful
 
 /** `onChoose` gets a chosen mention. `highlight(placeId)` marks all mentions of a place. */
 export function article(doc, onChoose) {
-  const card = h("div.mention-card", { hidden: true, role: "dialog", "aria-label": "Place" });
+  const card = h("div.mention-card", {
+    hidden: true,
+    tabindex: -1,
+    role: "dialog",
+    "aria-label": "Place",
+  });
   const marks = new Map();
   let opened = null;
 
@@ -45,7 +50,7 @@ export function article(doc, onChoose) {
     const [from, frame] = [mark.getBoundingClientRect(), element.getBoundingClientRect()];
     const left = Math.max(0, Math.min(from.left - frame.left, frame.width - card.offsetWidth));
     Object.assign(card.style, { left: `${left}px`, top: `${from.bottom - frame.top + 6}px` });
-    card.querySelector("a")?.focus();
+    card.focus();
     onChoose(mention);
   }
 
@@ -80,23 +85,24 @@ export function byline(doc) {
 }
 
 function details(mention) {
+  const others = mention.alternatives.map(({ label, confidence }) => ({
+    label,
+    value: confidence,
+  }));
+  const alternatives = others.length > 0 && [h("h2", "Alternatives"), bars(others)];
   if (mention.lat === null) {
-    return [h("strong", mention.text), h("p.quiet", "A place, but not one in the gazetteer.")];
+    return [
+      h("strong", mention.text),
+      h("p.quiet", "A place that could not be located."),
+      alternatives,
+    ];
   }
-  const where = (place) => [place.name, place.admin1, place.country].filter(Boolean);
-  const row = (place) => ({
-    label: [...new Set(where(place))].join(", "),
-    value: place.confidence,
-  });
   const within = mention.ancestors.map((ancestor) => ancestor.name).join(", ");
   return [
     h("strong", mention.name),
     h("p.quiet", capital(mention.kind), within && ` in ${within}`),
     bars([{ label: "Confidence", value: mention.confidence }]),
-    mention.alternatives.length > 0 && [
-      h("h2", "Alternatives"),
-      bars(mention.alternatives.map(row)),
-    ],
+    alternatives,
     h("a", { href: url("/", { place: mention.place_id }) }, `Search for ${mention.name}`),
   ];
 }

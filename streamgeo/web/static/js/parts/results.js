@@ -79,7 +79,7 @@ export function results(signal, query, onPlaces) {
   body.addEventListener("pointerleave", () => fresh.hidden || loader.refresh());
 
   function load() {
-    order.element.hidden = !(query().place || query().words);
+    order.element.hidden = !query().place;
     order.set(query().order);
     return loader.load();
   }

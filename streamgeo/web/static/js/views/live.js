@@ -47,8 +47,7 @@ export function showLive(root, signal) {
 
   return (parameters) => {
     filters = filtersOf(parameters);
-    order =
-      (filters.place || filters.words) && parameters.get("order") === "score" ? "score" : "time";
+    order = filters.place && parameters.get("order") === "score" ? "score" : "time";
     inView.checked = parameters.has("area");
     const view = (parameters.get("view") ?? "").split(",").map(Number);
     const viewed = view.length === 3 && view.every(Number.isFinite);

@@ -89,11 +89,17 @@ function streamFigures(stream) {
     );
   }
   const waiting = Object.entries(stream.topics).map(([topic, lag]) => `${topic}: ${number(lag)}`);
-  const inspect = stream.dead_letters ? "See `streamgeo dead-letters`." : "No record has failed.";
+  const inspect = stream.dead_letters
+    ? "See them with: streamgeo dead-letters list"
+    : "No record has failed.";
   return cards(
     figure("Lag", number(stream.lag), waiting.join(", ") || "No topic yet."),
     figure("Dead letters", number(stream.dead_letters), inspect),
-    figure("Workers", number(stream.workers), stream.workers ? "" : "Start `streamgeo worker`."),
+    figure(
+      "Workers",
+      number(stream.workers),
+      stream.workers ? "" : "Start one with: streamgeo worker",
+    ),
   );
 }
 

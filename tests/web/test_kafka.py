@@ -1,0 +1,30 @@
+import socket
+
+from playwright.sync_api import expect
+
+from streamgeo.sources.records import decode
+from tests.stream.conftest import broker, kafka, new_rig, rig  # noqa: F401 (fixtures)
+from tests.web.support import error, serving
+
+
+def test_add_and_delete_go_to_the_raw_topic_and_status_shows_the_lag(rig, page):  # noqa: F811
+    with serving(rig.settings) as site:
+        sent = site.http.post("/api/documents", json=[{"id": "a", "text": "Rain."}, {"lat": 1}])
+        assert (sent.status_code, sent.json()["sent"], sent.json()["rejected"]) == (202, 1, 1)
+        assert len(site.index) == 0
+
+        site.index.add({"id": "b", "text": "Snow."})
+        assert site.http.delete("/api/documents/b").status_code == 204
+        raw = [decode(record.value)[0] for record in rig.read(rig.names.raw)]
+        assert sorted((d.id, d.deleted) for d in raw) == [("a", False), ("b", True)]
+
+        page.goto(f"{site.url}/status")
+        expect(page.locator(".figure", has_text="Lag").locator("strong")).to_have_text("2")
+
+
+def test_without_its_broker_the_server_refuses_writes_and_still_searches(settings):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        with serving(settings, kafka=f"127.0.0.1:{deaf.getsockname()[1]}") as site:
+            assert "Kafka" in error(site.http.post("/api/documents", json={"text": "Rain."}), 503)
+            assert site.http.get("/api/search").json()["total"] == 0

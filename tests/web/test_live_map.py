@@ -1,0 +1,138 @@
+"""The live map, and what all views share, in Chromium."""
+
+import re
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
+import httpx
+from playwright.sync_api import expect
+
+from tests.web.support import AWKWARD, MARKUP, serving
+
+LAND_DRAWN = """() => [...document.querySelectorAll("canvas.leaflet-tile")].some((tile) =>
+    tile.getContext("2d").getImageData(0, 0, 256, 256).data.some(Boolean))"""
+
+
+def expect_total(page, total):
+    expect(page.locator(".results h1")).to_have_text(re.compile(f"^{total} documents?$"))
+
+
+def test_the_first_view_has_a_map_a_list_a_timeline_and_the_burst(sample, page):
+    page.goto(sample.url)
+    expect_total(page, len(sample.index))
+    expect(page.locator(".hit")).to_have_count(30)
+    expect(page.locator(".bubble").first).to_be_visible()
+    expect(page.locator("canvas.leaflet-tile-loaded").first).to_be_visible()
+    assert page.evaluate(LAND_DRAWN)
+
+    page.get_by_role("button", name="Show more").click()
+    expect(page.locator(".hit")).to_have_count(60)
+
+    page.locator(".trending a", has_text="Bergen").click()
+    expect_total(page, sample.index.search("Bergen").total)
+
+
+def test_namesakes_are_told_apart_by_keyboard_and_the_url_holds_the_search(sample, page):
+    page.goto(sample.url)
+    expect_total(page, len(sample.index))
+    page.keyboard.press("/")
+    page.keyboard.type("Paris")
+    expect(page.get_by_role("option").first).to_contain_text(re.compile("^Paris, "))
+    labels = page.locator(".suggestions li").all_inner_texts()
+    assert any("France" in label for label in labels)
+    for _ in range(1 + next(i for i, label in enumerate(labels) if "Texas" in label)):
+        page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    expect_total(page, texan := sample.index.search("Paris, Texas").total)
+
+    page.get_by_label("Words").fill("schools")
+    page.keyboard.press("Enter")
+    expect_total(page, 1)
+    page.reload()
+    expect(page.locator(".chip")).to_contain_text("Paris, Texas")
+    expect(page.locator(".headline")).to_have_text("Paris schools try a four-day week")
+    page.go_back()
+    expect_total(page, texan)
+    page.go_back()
+    expect_total(page, len(sample.index))
+
+
+def test_section_period_and_visible_area_narrow_the_list(sample, page):
+    page.goto(f"{sample.url}/?view=60.4,5.3,8")
+    page.get_by_label("Search the visible area").check()
+    expect_total(page, sample.index.search(near="60.4,5.3", radius_km=100).total)
+    page.locator(".map").press("Shift+ArrowLeft")
+    expect(page).to_have_url(re.compile(r"view=60\.\d+,[0-4]\."))
+
+    page.goto(sample.url)
+    page.get_by_label("Section", exact=True).select_option("sports")
+    expect_total(page, sample.index.search(section="sports").total)
+    page.get_by_role("link", name="Clear all").click()
+    expect_total(page, len(sample.index))
+    page.locator(".timeline button").last.click()
+    last = sample.index.timeline().counts[-1]
+    expect_total(page, last.count)
+
+
+def test_a_title_that_is_html_stays_text_in_the_list_and_the_pop_up(sample, page):
+    page.goto(f"{sample.url}/?place=Timbuktu")
+    expect(page.locator(".headline")).to_have_text(AWKWARD["title"])
+    expect(page.locator(".facts .source")).to_have_text(AWKWARD["source"])
+    page.get_by_role("button", name="Timbuktu: 1 document").click()
+    expect(page.locator(".popup li")).to_have_text(AWKWARD["title"])
+    page.locator(".popup li a").click()
+    expect(page.locator("article h1")).to_contain_text(MARKUP)
+
+
+def test_an_empty_store_says_what_to_do_and_then_follows_adds_and_deletes(empty, page):
+    page.goto(empty.url)
+    expect(page.locator(".notice")).to_contain_text("streamgeo ingest")
+    empty.index.add({"id": "a", "title": "Floods in Lyon", "text": "Rain fell in Lyon, France."})
+    expect(page.locator(".headline")).to_have_text("Floods in Lyon")
+    expect(page.locator(".bubble")).to_have_text("1")
+
+    page.locator(".headline").focus()
+    empty.index.add({"id": "b", "title": "Snow in Oslo", "text": "Snow fell in Oslo."})
+    expect_total(page, 2)
+    expect(page.locator(".headline")).to_have_count(1)  # it holds still while it is being read
+    page.get_by_role("button", name="Show the latest").click()
+    expect(page.locator(".headline")).to_have_count(2)
+
+    empty.index.delete("a")
+    expect(page.locator(".bubble")).to_have_count(1)
+
+
+def test_a_lost_connection_says_so_and_recovers(settings, page):
+    with serving(settings) as first:
+        page.goto(first.url)
+        expect_total(page, 0)
+    expect(page.get_by_role("alert")).to_contain_text("Connection lost")
+    with serving(settings, port=httpx.URL(first.url).port) as second:
+        second.index.add("Rain fell in Lyon.")
+        expect_total(page, 1)
+        expect(page.locator("#lost")).to_be_hidden()
+
+
+def test_a_shared_link_asks_for_the_token_and_then_opens(settings, page):
+    with serving(settings, token="sésame") as site:
+        page.goto(link := f"{site.url}/?words=rain")
+        for token in ("wrong", "sésame"):
+            page.get_by_label("token").fill(token)
+            page.keyboard.press("Enter")
+            if token == "wrong":
+                expect(page.get_by_role("alert")).to_contain_text("not this server's token")
+        expect_total(page, 0)
+        assert page.url == link
+
+
+def test_a_tile_server_replaces_the_borders(settings, page, tmp_path):
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as tiles:
+        Thread(target=tiles.serve_forever, daemon=True).start()
+        page.allowed = [origin := f"http://127.0.0.1:{tiles.server_port}/"]
+        with serving(settings, tiles=origin + "{z}/{x}/{y}.png", tiles_credit=MARKUP) as site:
+            with page.expect_response(f"{origin}2/*/*.png"):
+                page.goto(site.url)
+            expect(page.locator(".credit")).to_have_text(MARKUP)
+        tiles.shutdown()
