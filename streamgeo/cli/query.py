@@ -3,19 +3,16 @@
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from streamgeo.cli.options import PLACES, STORE, Json, with_flags, with_settings
+from streamgeo.cli.options import PLACES, STORE, Json, open_index, with_flags, with_settings
 from streamgeo.cli.output import note, print_json, print_table
 from streamgeo.query.filters import Filters, choice
 from streamgeo.query.formats import flat, to_csv, to_geojson
 from streamgeo.query.results import MAX_K, MODES, Count, Hit, RelatedHit, Results, Taken, Trend
 from streamgeo.settings import Settings
-
-if TYPE_CHECKING:
-    from streamgeo.index import Index
 
 app = typer.Typer()
 
@@ -89,7 +86,7 @@ def search(
     everything: Annotated[bool, typer.Option("--all", help="Show every match.")] = False,
 ) -> None:
     """Find documents by place and by other filters."""
-    with _open(settings) as index:
+    with open_index(settings) as index:
 
         def page(cursor: str | None) -> Results:
             size = MAX_K if everything else k
@@ -134,7 +131,7 @@ def related(
 ) -> None:
     """Find the documents most related to one, and say why."""
     text = sys.stdin.read() if text == "-" else text
-    with _open(settings) as index:
+    with open_index(settings) as index:
         found = index.related(
             id, text=text, by=by, k=k, weights=weights, collapse=collapse, filters=filters
         )
@@ -166,7 +163,7 @@ def graph(
     json: Json = False,
 ) -> None:
     """Show the relevance graph around a document."""
-    with _open(settings) as index:
+    with open_index(settings) as index:
         found = index.graph(id, by=by, k=k, depth=depth, weights=weights, filters=filters)
     if json:
         print_json(found)
@@ -190,7 +187,7 @@ def counts(
 ) -> None:
     """Count the matching documents by place, cell, section or day."""
     filters = filters.but(places=(*(places or ()), *filters.places))
-    with _open(settings) as index:
+    with open_index(settings) as index:
         found = index.counts(by, k=k, cell_degrees=cell_degrees, filters=filters)
     _say_places(found.places, format)
     table: dict[str, Any] = {found.by: lambda count: count.key}
@@ -213,7 +210,7 @@ def trending(
     k: K = 10,
 ) -> None:
     """List the places that are named far more often now than usual."""
-    with _open(settings) as index:
+    with open_index(settings) as index:
         found = index.trending(hours=hours, k=k, filters=filters)
     table: Table = {
         "id": lambda trend: trend.place_id,
@@ -230,12 +227,6 @@ def trending(
             else ""
         )
         note(f"{len(found.places)} places far above their usual rate{period}.")
-
-
-def _open(settings: Settings) -> "Index":
-    from streamgeo.index import Index
-
-    return Index(settings)
 
 
 def _print(result: object, items: Sequence[Any], kind: type, table: Table, format: str) -> None:

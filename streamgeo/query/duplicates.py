@@ -3,31 +3,41 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from streamgeo.query.pool import Pool, Sparse
+from streamgeo.query.pool import Floats, Pool, Sparse
 
 # The least that two documents' counts overlap, as the sum of the smaller over that of the larger.
 SAME_TERMS = 0.8
 SAME_PLACES = 0.6  # one template, filled in for two towns, makes two stories
 
+_BUCKETS = 256
 
-def group(pool: Pool, ranked: NDArray[np.intp], wanted: int) -> list[NDArray[np.intp]]:
+
+def group(pool: Pool, ranked: NDArray[np.intp], wanted: int) -> list[list[int]]:
     """Up to `wanted` groups of the `ranked` candidates: each is its best one, then its copies."""
-    sizes = pool.terms.sums(pool.terms.counts), pool.places.sums(pool.places.counts)
-    groups: list[NDArray[np.intp]] = []
-    while len(ranked) and len(groups) < wanted:
-        first = int(ranked[0]) + 1
-        same = _overlapping(pool.terms, sizes[0], first, SAME_TERMS) & (sizes[0] > 0)
-        same[first] = True
-        if np.count_nonzero(same[1:]) > 1:
-            same &= _overlapping(pool.places, sizes[1], first, SAME_PLACES)
-        members = same[1:].take(ranked)
-        groups.append(ranked[members])
-        ranked = ranked[~members]
+    sketches = _sketches(pool.terms)[1:]
+    waiting = dict.fromkeys(ranked.tolist())
+    groups: list[list[int]] = []
+    while waiting and len(groups) < wanted:
+        members = [first := next(iter(waiting))]
+        if np.count_nonzero(sketches @ sketches[first] >= SAME_TERMS - 1e-4) > 1:
+            same = _overlapping(pool.terms, first + 1, SAME_TERMS)
+            same &= _overlapping(pool.places, first + 1, SAME_PLACES)
+            members = [candidate for candidate in waiting if same[candidate + 1]]
+        for member in members:
+            del waiting[member]
+        groups.append(members)
     return groups
 
 
-def _overlapping(
-    rows: Sparse, sizes: NDArray[np.float64], row: int, least: float
-) -> NDArray[np.bool_]:
+def _sketches(rows: Sparse) -> Floats:
+    """Short vectors whose product is never below two rows' overlap, and seldom far above it."""
+    count = len(rows.offsets) - 1
+    slots = rows.owners * _BUCKETS + rows.columns % _BUCKETS
+    sums = np.bincount(slots, rows.counts, count * _BUCKETS).reshape(count, -1).astype(np.float32)
+    return np.sqrt(sums / sums.sum(axis=1, keepdims=True).clip(1))
+
+
+def _overlapping(rows: Sparse, row: int, least: float) -> NDArray[np.bool_]:
+    sizes = rows.sums(rows.counts)
     shared = rows.sums(np.minimum(rows.counts, rows.spread(rows.counts, row)))
     return shared >= least * (sizes + sizes[row] - shared)

@@ -15,7 +15,7 @@ from streamgeo.topics.features import Features
 Floats = NDArray[Any]
 
 SMOOTHING = 0.1  # λ of Zhang 2014, 5.2
-_IDF_POWER, _IDF_PRIOR = 0.8, 4  # tuned on events_neus_train
+_IDF_POWER, _IDF_PRIOR = 0.65, 10  # tuned on events_neus_train
 
 
 def idf(view: View, terms: NDArray[np.uint32]) -> Floats:

@@ -120,11 +120,10 @@ def rank(
         scores, parts = scorer.score(pool)
         ranked = np.lexsort((pool.addresses, scores.round(12)))[::-1]
         ranked = ranked[scores[ranked] > _LEAST_SCORE]
-        groups = (
-            duplicates.group(pool, ranked, wanted)
-            if options.collapse
-            else list(ranked[:wanted, None])
-        )
+        if options.collapse:
+            groups = duplicates.group(pool, ranked, wanted)
+        else:
+            groups = ranked[:wanted, None].tolist()
         if len(groups) == wanted or not more or size >= MOST_CANDIDATES:
             break
         size = min(4 * size, MOST_CANDIDATES)  # near-duplicates took the room

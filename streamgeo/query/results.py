@@ -11,7 +11,7 @@ MAX_RELATED = 1000
 # The parts of each mode's score, and their default weights. `combined` is Zhang 2014, 5.4;
 # `story` was tuned on events_neus_train.
 MODES: dict[str, dict[str, float]] = {
-    "story": {"place": 0.1, "time": 0.5, "neighbours": 1.0},
+    "story": {"place": 0.05, "time": 0.5, "neighbours": 1.0},
     "place": {"place": 1.0},
     "section": {"section": 1.0},
     "lda": {"lda": 1.0},

@@ -16,14 +16,14 @@ from streamgeo.query.pool import Floats, Pool, idf
 from streamgeo.query.selection import Matches
 from streamgeo.store.segments.columns import FULL_WEIGHT
 
-NEIGHBOURS = 30
+NEIGHBOURS = 50
 HALF_TIME = 7 * 86_400_000  # documents this far apart have a `time` part of one half
 UNDATED = 0.5  # the `time` part when only one of two documents has a date
 
 # Tuned on events_neus_train.
 _SHARPNESS = 8
-_CARRY = 0.5
-_STEPS = 4
+_CARRY = 0.7
+_STEPS = 2
 
 # The scan reads the query's most telling terms, until it has about this many postings.
 _POSTINGS, _POSTINGS_A_DOCUMENT, _MOST_TERMS = 100_000, 0.2, 200

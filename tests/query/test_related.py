@@ -60,11 +60,11 @@ def tf_idf(documents):
     def weight(id_, count, flags):
         boost = (
             (1.4 if flags & TITLE else 1)
-            * (1.2 if flags & NUMBER else 1)
-            * (1 if flags & COMMON else 1.1)
+            * (1.3 if flags & NUMBER else 1)
+            * (1 if flags & COMMON else 1.15)
         )
         return (
-            (1 + 0.7 * log(count)) * boost * log(1 + len(documents) / (frequency[id_] + 4)) ** 0.8
+            (1 + 0.6 * log(count)) * boost * log(1 + len(documents) / (frequency[id_] + 10)) ** 0.65
         )
 
     return {id_: {term[0]: weight(*term) for term in own} for id_, own in terms.items()}
@@ -130,7 +130,7 @@ def test_a_story_s_similarity_is_its_formula(world):
 
 def test_a_look_alike_event_ranks_below_the_same_story(empty):
     empty.add(40)
-    other = "quake tremor rubble aftershock sulawesi tsunami palu mosque"
+    other = "quake tremor rubble aftershock village tsunami palu mosque"
     empty.put(
         document("query", "quake tremor rubble aftershock andes cusco adobe village"),
         document("same", "quake andes cusco shelter tent blanket convoy bishop"),

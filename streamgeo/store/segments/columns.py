@@ -51,8 +51,8 @@ DTYPES: dict[str, np.dtype[Any]] = {
 }
 
 # Tuned for related stories on events_neus_train.
-_REPEAT, _TITLE_BOOST, _NUMBER_BOOST, _RARE_BOOST = 0.7, 1.4, 1.2, 1.1
-_RARE_IDF = 1.3  # the idf of a word that WordNet lacks, as a multiple of the others'
+_REPEAT, _TITLE_BOOST, _NUMBER_BOOST, _RARE_BOOST = 0.6, 1.4, 1.3, 1.15
+_RARE_IDF = 1.25  # the idf of a word that WordNet lacks, as a multiple of the others'
 _BY_COUNT = 1 + _REPEAT * np.log(np.arange(256, dtype=np.float32).clip(1))
 _FLAGS = np.arange(256)
 _BY_FLAGS = (
