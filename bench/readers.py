@@ -70,15 +70,15 @@ def _is_tweet(document: Document, tweet: dict[str, Any]) -> bool:
 
 def _posts(inputs: Path) -> Row:
     def has(document: Document, time: str, url: str) -> bool:
-        clean = document.text and not re.search(r"</?\w+>|&\w+;|\[\+\d+ chars\]", document.text)
-        return bool(clean) and (document.published, document.url) == (
-            datetime.fromisoformat(time),
-            url,
-        )
+        markup = re.search(r"</?\w+>|&\w+;|\[\+\d+ chars\]", document.text)
+        moment = datetime.fromisoformat(time)
+        return not markup and (document.published, document.url) == (moment, url)
 
     articles = orjson.loads((inputs / "newsapi.json").read_bytes())["articles"]
-    found = _documents(inputs / "newsapi.json")
-    checks = [has(d, a["publishedAt"], a["url"]) for d, a in zip(found, articles, strict=True)]
+    checks = []
+    for document, article in zip(_documents(inputs / "newsapi.json"), articles, strict=True):
+        has_text = bool(document.text) == bool(article["content"] or article["description"])
+        checks.append(has_text and has(document, article["publishedAt"], article["url"]))
     status = orjson.loads((inputs / "mastodon_status.json").read_bytes())
     [toot] = _documents(inputs / "mastodon_status.json")
     checks.append(toot.id == status["id"] and has(toot, status["created_at"], status["url"]))

@@ -1,6 +1,8 @@
 """The items of RSS and Atom feeds as records, and the addresses in OPML lists."""
 
 import io
+import re
+import sys
 from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -13,10 +15,12 @@ from streamgeo.errors import InputError
 from streamgeo.sources.dates import parse_time
 from streamgeo.sources.markup import html_to_text, site_of
 from streamgeo.sources.records import derive_id
-from streamgeo.text.degrees import parse_degrees
+from streamgeo.sources.values import mend
+from streamgeo.text.degrees import middle, parse_degrees
 
 Record = dict[str, Any]
 
+_REFERENCES = re.compile(rb"(?:&#(?:\d{5,20}|[xX][0-9a-fA-F]{4,16});)+")
 _CLOCK_ERROR = timedelta(minutes=5)
 
 
@@ -30,7 +34,7 @@ def read_feed(
     try:
         # A stream, because feedparser would open a string or bytes as a path or URL.
         feed = feedparser.parse(
-            io.BytesIO(data.lstrip(b" \t\r\n")),
+            io.BytesIO(_REFERENCES.sub(_mend_references, data.lstrip(b" \t\r\n"))),
             response_headers=headers,
             sanitize_html=False,
             resolve_relative_uris=False,
@@ -56,6 +60,14 @@ def read_opml(data: bytes) -> list[str]:
     if not any(urls):
         raise InputError("The OPML has no outline with an xmlUrl, so there is no feed to read.")
     return list(dict.fromkeys(filter(None, urls)))
+
+
+def _mend_references(match: re.Match[bytes]) -> bytes:
+    """Join the halves of emoji written as &#55357;&#56832;, on which feedparser fails."""
+    digits = match[0].lower()[2:-1].split(b";&#")
+    codes = (int(code[1:], 16) if code.startswith(b"x") else int(code) for code in digits)
+    text = mend("".join(chr(code) if code <= sys.maxunicode else "\ufffd" for code in codes))
+    return b"".join(b"&#%d;" % ord(character) for character in text)
 
 
 def _is_broken(feed: Any) -> bool:
@@ -123,10 +135,16 @@ def _time(entry: Any, name: str) -> datetime | None:
 
 
 def _position(entry: Any) -> Record:
-    """The item's GeoRSS point or W3C geo pair."""
-    lon, lat = entry.get("geo_long"), entry.get("geo_lat")
-    if (where := entry.get("where") or {}).get("type") == "Point":
-        lon, lat = (*where.get("coordinates", ()), None, None)[:2]
-    with suppress(InputError):
-        return {"lat": parse_degrees(lat, "lat"), "lon": parse_degrees(lon, "lon")}
+    """The item's GeoRSS point, the middle of its GeoRSS box, or its W3C geo pair."""
+    where = entry.get("where") or {}
+    with suppress(ValueError, TypeError, LookupError):
+        if where.get("type") in ("Point", "Box"):
+            corners = where["coordinates"]
+            found = middle([corners] if where["type"] == "Point" else corners)
+        else:
+            found = {"lat": entry["geo_lat"], "lon": entry["geo_long"]}
+        return {
+            "lat": parse_degrees(found["lat"], "lat"),
+            "lon": parse_degrees(found["lon"], "lon"),
+        }
     return {}

@@ -10,7 +10,6 @@ from typing import Any, TextIO
 import orjson
 
 from streamgeo.errors import InputError, LimitError
-from streamgeo.limits import MAX_NESTING
 from streamgeo.sources.shapes import LIST_KEYS
 from streamgeo.sources.values import TOO_DEEP
 from streamgeo.text.lines import (
@@ -25,11 +24,15 @@ Located = tuple[int, Any]
 
 _PIECE = 1 << 16
 _STEPS = {"{": 1, "[": 1, "}": -1, "]": -1}
+_HOPELESS = 1000  # open brackets, past which the rest of the line is not worth following
 _NOTE = re.compile(r"[\s\ufeff]*(?:$|//|#|```)")  # blank, a comment, or a Markdown code fence
-_ARRAY = re.compile(r'\s*\[\s*(?:[{"\[\]]|$)')
+_ARRAY = re.compile(r"\s*\[\s*(?:[{\]]|$)")
 _WRAPPED = re.compile(rf'"(?:{"|".join(LIST_KEYS)})"\s*:\s*\[(?=\s*\{{)')
-_TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.)*+(")?|[\[\]{}]')
-_STRING_END = re.compile(r'(?:[^"\\\n]++|\\.)*+(")?')
+_IN_STRING = r'(?:[^"\\\n]++|\\.)*+'
+_UP_TO_BRACKET = re.compile(
+    rf'(?P<text>(?:[^"\[\]{{}}]++|"{_IN_STRING}")*+)(?:(?P<mark>[\[\]{{}}])|(?P<cut>"{_IN_STRING}))?'
+)
+_STRING_END = re.compile(f'{_IN_STRING}(")?')
 _FILLER = re.compile(r"(?:[\s,\ufeff]++|(?://|#|```).*+)*+")
 
 
@@ -99,6 +102,15 @@ def _pieces(file: TextIO) -> Iterator[str]:
     return iter(lambda: file.readline(_PIECE), "")
 
 
+def _with_whole_escapes(pieces: Iterable[str]) -> Iterator[str]:
+    """Keep each backslash in one piece with the character that it escapes."""
+    escape = ""
+    for piece in pieces:
+        piece = escape + piece
+        escape = "\\" * ((len(piece) - len(piece.rstrip("\\"))) % 2)
+        yield piece.removesuffix(escape)
+
+
 class _Splitter:
     """Cuts text into its outermost objects by their brackets, looking through arrays.
 
@@ -112,92 +124,98 @@ class _Splitter:
         self._held: list[str] = []
         self._size = 0
         self._in_string = False
-        self._after_colon = False
+        self._before = ""  # the last character that counts, in the previous piece
         self._stray_line = 0  # the last line reported for what stands between objects
-        self._arrays = 0  # arrays open around the objects
+        self._in_array = False
+        self._skipping = False
         self._wrapper = 0  # brackets open in a huge object whose list is being streamed
 
     def split(self, pieces: Iterable[str]) -> Iterator[Located]:
         """Read pieces of text, none of which goes past the end of a line."""
-        escape = ""
-        for piece in pieces:
-            # Keep a backslash with the character that it escapes.
-            piece = escape + piece
-            escape = "\\" * ((len(piece) - len(piece.rstrip("\\"))) % 2)
-            yield from self._scan(piece.removesuffix(escape))
-            if self._size > MAX_RECORD_CHARS and self._held:
-                yield from self._overflow()
+        yield from self._read(_with_whole_escapes(pieces))
         if self._open:
-            yield from self._finish()
-        elif self._arrays:
+            yield self._finish()
+        elif self._in_array:
             yield self._line, InputError("The file ends inside its JSON array. Was it cut short?")
 
+    def _read(self, pieces: Iterable[str]) -> Iterator[Located]:
+        for piece in pieces:
+            if not self._skipping:
+                yield from self._scan(piece)
+            if piece.endswith("\n"):
+                self._line += 1
+                self._skipping = False
+            if self._size > MAX_RECORD_CHARS and self._held:
+                yield from self._overflow()
+
     def _scan(self, piece: str) -> Iterator[Located]:
-        start = position = 0
+        start = 0
+        for before, mark, at in self._marks(piece):
+            if self._open and mark == "{" == self._open[-1] and before != ":":
+                yield self._finish(piece[start:at])
+                before = ""
+            if not self._open:
+                start, self._start_line = at, self._line
+                yield from self._outside(before, mark)
+            elif mark in ("{", "["):
+                self._open.append(mark)
+                if len(self._open) > _HOPELESS:
+                    self._skipping = True
+                    self._finish()
+                    yield self._line, LimitError(f"{TOO_DEEP} The rest of the line is skipped.")
+                    return
+            elif mark in ("}", "]"):
+                self._open.pop()
+                if not self._open:
+                    yield self._finish(piece[start : at + 1])
+        if self._open:
+            self._hold(piece[start:])
+
+    def _marks(self, piece: str) -> Iterator[tuple[str, str, int]]:
+        """(the character before, bracket, index) for each bracket. At the end it may be ""."""
+        position = 0
         if self._in_string and (rest := _STRING_END.match(piece)):
             position = rest.end()
             self._in_string = not rest[1] and position == len(piece)
         while position < len(piece):
             if not self._open and (filler := _FILLER.match(piece, position)):
-                start = position = filler.end()
-            token = _TOKEN.search(piece, position)
-            end = token.start() if token else len(piece)
-            mark = piece[end : end + 1]
-            if between := piece[position:end].strip():
-                self._after_colon = between.endswith(":")
-            position = token.end() if token else end
-            if token and mark == '"':
-                self._in_string = not token[1] and position == len(piece)
-            if self._open and mark == "{" == self._open[-1] and not self._after_colon:
-                self._hold(piece[start:end])
-                yield from self._finish()
-            if not self._open:
-                start, self._start_line = end, self._line
-                yield from self._outside(mark, between)
-            elif mark in ("{", "["):
-                self._open.append(mark)
-            elif mark in ("}", "]"):
-                self._open.pop()
-                if not self._open:
-                    self._hold(piece[start:position])
-                    yield from self._finish()
-            if mark:
-                self._after_colon = False
-        if self._open:
-            self._hold(piece[start:])
-        self._line += piece.endswith("\n")
+                position = filler.end()
+            if not (run := _UP_TO_BRACKET.match(piece, position)):
+                return
+            self._in_string = bool(run["cut"]) and run.end() == len(piece)
+            before = (run["cut"] or run["text"].rstrip() or self._before)[-1:]
+            self._before = "" if run["mark"] or not self._open else before
+            position = run.end()
+            yield before, run["mark"] or "", position - 1
 
-    def _outside(self, mark: str, between: str) -> Iterator[Located]:
-        step = _STEPS.get(mark, 0)
-        if self._wrapper and not self._arrays:
-            self._wrapper += step
+    def _outside(self, before: str, mark: str) -> Iterator[Located]:
+        if self._wrapper and not self._in_array:
+            self._wrapper += _STEPS.get(mark, 0)
             return
-        if (between or mark in ('"', "}")) and self._stray_line != self._line:
+        if (before or mark == "}") and self._stray_line != self._line:
             self._stray_line = self._line
             yield self._line, InputError('Expected a JSON object such as {"text": "..."}.')
-        if mark == "{":
+        if mark == "{" or (mark == "[" and self._in_array):
             self._open.append(mark)
         elif mark in ("[", "]"):
-            self._arrays = max(0, self._arrays + step)
-            if step > 0 and self._arrays == MAX_NESTING + 1:
-                yield self._line, LimitError(TOO_DEEP)
+            self._in_array = mark == "["
 
     def _hold(self, text: str) -> None:
         if self._held or not self._size:
             self._held.append(text)
         self._size += len(text)
 
-    def _finish(self) -> Iterator[Located]:
+    def _finish(self, last: str = "") -> Located:
+        self._hold(last)
         value = _parsed("".join(self._held)) if self._held else LimitError(TOO_LONG)
         self._open, self._held, self._size = [], [], 0
-        yield self._start_line, value
+        return self._start_line, value
 
     def _overflow(self) -> Iterator[Located]:
         """Stream the list in a huge {"articles": [...]}. Any other huge object is let go."""
         text, self._held = "".join(self._held), []
-        if not self._arrays and (match := _WRAPPED.search(text)):
+        if not self._in_array and (match := _WRAPPED.search(text)):
             self._line = self._start_line + text.count("\n", 0, match.end())
             self._open, self._size, self._in_string = [], 0, False
-            self._wrapper = self._arrays = 1
-            for line in io.StringIO(text[match.end() :]):
-                yield from self._scan(line)
+            self._wrapper, self._in_array, self._before = 1, True, ""
+            yield from self._read(io.StringIO(text[match.end() :]))

@@ -13,7 +13,7 @@ _NAMES = {
     "title": "title headline articletitle heading subject",
     "text": "text fulltext body content articlebody articletext bodytext maintext plaintext "
     "article story storytext tweet tweettext rawcontent selftext message post document "
-    "contents description summary abstract shortdescription snippet",
+    "contents contenttext description summary abstract shortdescription snippet",
     "source": "source sourcename publisher publication outlet newspaper sourcedomain domain site",
     "url": "url link weburl articleurl permalink canonicalurl href",
     "published": "published publishedat publisheddate publishedtime publishedon datepublished "
@@ -76,7 +76,7 @@ def find_layout(keys: tuple[Any, ...], fields: Fields) -> Layout:
         (*_ROLES[plain[key]], key) for key in keys if plain[key] in _ROLES and key not in taken
     ]
     usual.sort(key=lambda entry: (entry[1], entry[2] != entry[0]))
-    pairs = [(role, key) for role, _, key in usual if role not in named]
+    pairs = [(role, key) for role, _, key in usual if getattr(fields, role, None) is None]
     return Layout((*chosen.items(), *paths.items(), *pairs), tuple(paths.values()))
 
 

@@ -1,9 +1,13 @@
 """Text from HTML: all of a fragment, or just the article in a page."""
 
 import html
+import logging
 import re
+import warnings
 from contextlib import suppress
 from datetime import datetime
+from functools import cache
+from importlib import import_module
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -19,7 +23,8 @@ _BREAKS |= dict.fromkeys(("br", "li", "tr", "dt", "dd"), "\n")
 _LINE_END = re.compile(r"\r\n?|\n")
 _BLANK_LINES = re.compile(r"\n{3,}")
 
-_NO_ARTICLE = "The page has no article. For all of its text, use --format text."
+_NO_ARTICLE = "Found no article in the page. It may be an index, or be built by scripts."
+_PAGE_START = re.compile(rb"<html|<head|<body|<\0h", re.IGNORECASE)
 _PUBLISHED = "//meta[contains(@property, 'published_time') or @itemprop='datePublished']/@content"
 _LINKED_DATA_TIME = re.compile(r'"datePublished"\s*:\s*"([^"]*)"')
 
@@ -49,8 +54,9 @@ def html_to_text(fragment: str, line_end: str = " ") -> str:
 
 def read_page(page: bytes, encoding: str | None, url: str | None) -> dict[str, Any]:
     """The article in a page, as a record, without menus, comments and advertising."""
-    import trafilatura
-
+    if not _PAGE_START.search(page):  # a fragment, which is all article
+        return {"text": html_to_text(page.decode(encoding or "utf-8-sig", "replace")), "url": url}
+    trafilatura = _trafilatura()
     tree = trafilatura.load_html(page.decode(encoding, "replace") if encoding else page)
     if tree is None:
         raise InputError(_NO_ARTICLE)
@@ -58,7 +64,7 @@ def read_page(page: bytes, encoding: str | None, url: str | None) -> dict[str, A
     links = tree.xpath("//link[@rel='canonical']/@href[starts-with(., 'http')]")
     # The extensive search would take any date in the text for the day of publication.
     dates = {"extensive_search": False, "original_date": True}
-    article: Any = trafilatura.bare_extraction(
+    article = trafilatura.bare_extraction(
         tree, url=url, with_metadata=True, include_comments=False, date_extraction_params=dates
     )
     if not article or not article.text:
@@ -72,6 +78,14 @@ def read_page(page: bytes, encoding: str | None, url: str | None) -> dict[str, A
         "published": published or article.date,
         "author": article.author,
     }
+
+
+@cache
+def _trafilatura() -> Any:
+    """The library, without the notes that it and its own imports print."""
+    warnings.filterwarnings("ignore", "SOCKS support")
+    logging.getLogger("trafilatura").setLevel(logging.CRITICAL)
+    return import_module("trafilatura")
 
 
 def site_of(url: str | None) -> str:

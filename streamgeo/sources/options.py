@@ -20,7 +20,8 @@ def is_encoding(name: str) -> bool:
 class Fields(NamedTuple):
     """Which input fields hold what, where their names are not the usual ones.
 
-    A name may be a path into nested objects, such as "content.rendered".
+    A name may be a path into nested objects, such as "content.rendered". With the name "", no field
+    has that role.
     """
 
     id: str | None = None

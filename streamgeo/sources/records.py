@@ -25,6 +25,7 @@ _EXPORTED = (*_CONTENT, "id", "url", "updated", "deleted", "meta")
 _DERIVED_ID_LENGTH = 24  # 96 bits: no collision in centuries at 100 million documents a day
 _LAST_STAMP = 2**47  # milliseconds; some time in the year 6429
 _NAMES_SHOWN = 20
+_PROSE_WORDS = 15
 
 
 def to_documents(record: Mapping[str, Any], fields: Fields = USUAL_FIELDS) -> list[Document]:
@@ -159,14 +160,14 @@ def _standard_fields(record: dict[str, Any], fields: Fields) -> dict[str, Any]:
 
 
 def _check_title_only(record: dict[str, Any], found: dict[str, Any], fields: Fields) -> None:
-    """A headline alone is a document, unless the user named a text field that is not there."""
-    layout = find_layout(tuple(record), fields)
-    empty = [key for key in layout.keys("text") if key in record]
-    if "title" in found and (empty or not fields.text):
-        return
-    if empty:
+    """A headline alone is a document, unless its text seems to be under a name we do not know."""
+    empty = [key for key in find_layout(tuple(record), fields).keys("text") if key in record]
+    if empty and "title" not in found:
         raise InputError(f"No text: the field {empty[0]!r} is empty, and there is no title.")
-    raise no_text(record, fields)
+    others = found.get("meta", {}).values()
+    prose = any(isinstance(value, str) and value.count(" ") >= _PROSE_WORDS for value in others)
+    if not empty and ("title" not in found or fields.text or prose):
+        raise no_text(record, fields)
 
 
 def _position(found: dict[str, Any]) -> tuple[float, float]:

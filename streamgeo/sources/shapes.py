@@ -25,14 +25,13 @@ _SERVICES = (
     ("Twitter notice", tweets.NOTICE_KEYS, tweets.is_notice, tweets.from_notice),
 )
 _TELLTALES = frozenset().union(*(keys for _, keys, _, _ in _SERVICES))
-_WRAPPERS = frozenset((*LIST_KEYS, "tweet", "status", "meta"))
 
 
 def unwrap(record: Any, fields: Fields) -> Sequence[Any]:
     """The records in a list or a reply such as {"articles": [...]}, else the record itself."""
     if isinstance(record, list):
         return record if not record or any(isinstance(part, dict) for part in record) else [record]
-    if not isinstance(record, dict) or _WRAPPERS.isdisjoint(record):
+    if not isinstance(record, dict) or "text" in record or "deleted" in record:
         return [record]
     if record.keys() == {"status", "code", "message"} and str(record["status"]) == "error":
         raise InputError(f"This is an error from NewsAPI: {record['message']!r}.")
@@ -42,25 +41,23 @@ def unwrap(record: Any, fields: Fields) -> Sequence[Any]:
         return []  # Twitter found nothing
     if isinstance(data := record.get("data"), dict) and record.keys() <= tweets.V2_REPLY_KEYS:
         return tweets.expand([data], record)
-    for key in LIST_KEYS:
-        items = record.get(key)
-        if isinstance(items, list) and not _is_document(record, items, fields):
+    for key, items in record.items():
+        if isinstance(items, list) and _wraps(record, key, fields):
             return tweets.expand(items, record) if key == "data" else items
     return [record]
 
 
-def _is_document(record: Record, items: list[Any], fields: Fields) -> bool:
-    """Whether a record with a list is a document itself. A reply may have a title or a message."""
-    if "deleted" in record or "text" in record:
-        return True
-    if items and isinstance(first := items[0], dict) and _names_text(first, fields):
-        return "id" in record and _names_text(record, fields)
-    return _names_text(record, fields)
-
-
-def _names_text(record: Record, fields: Fields) -> bool:
-    layout = find_layout(tuple(record), fields)
-    return bool(layout.keys("text") or layout.keys("title"))
+def _wraps(record: Record, key: str, fields: Fields) -> bool:
+    """Whether a list holds the documents. A reply may have a title or a message of its own."""
+    own = find_layout(tuple(record), fields)
+    first = record[key][0] if record[key] else None
+    inner = find_layout(tuple(first) if isinstance(first, dict) else (), fields)
+    if key not in LIST_KEYS:
+        return bool(inner.keys("text")) and not own.keys("text") and not own.keys("id")
+    is_document = own.keys("text") or own.keys("title")
+    return not is_document or bool(
+        (inner.keys("text") or inner.keys("title")) and not own.keys("id")
+    )
 
 
 def standard_record(record: Record) -> Record | None:

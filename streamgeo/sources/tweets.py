@@ -7,6 +7,7 @@ notice, whichever of the two arrives first.
 from typing import Any
 
 from streamgeo.sources.layout import dig
+from streamgeo.text.degrees import middle
 
 Record = dict[str, Any]
 
@@ -22,7 +23,6 @@ _V2_OBJECTS = {"edit_history_tweet_ids", "public_metrics", "referenced_tweets", 
 _V2_OBJECTS |= {"includes"}
 _V2_PLAIN = {"id", "text", "author_id", "conversation_id", "created_at", "lang", "entities", "geo"}
 _V2_PLAIN |= {"possibly_sensitive", "in_reply_to_user_id", "reply_settings", "attachments"}
-_WIDEST_BOX = 3.0  # degrees. The middle of a country's box is not where anyone tweeted from.
 _READ = {"id", "id_str", "text", "full_text", "created_at", "timestamp_ms", "source", "truncated"}
 
 
@@ -152,8 +152,5 @@ def _located(record: Record, point: Any, corners: list[Any], place: Record) -> R
     if point:
         record["lon"], record["lat"] = point[:2]
     elif corners:
-        lons, lats = zip(*(map(float, corner) for corner in corners), strict=True)
-        if max(max(lons) - min(lons), max(lats) - min(lats)) <= _WIDEST_BOX:
-            record["lat"] = round((min(lats) + max(lats)) / 2, 6)
-            record["lon"] = round((min(lons) + max(lons)) / 2, 6)
+        record |= middle(corners)
     return record

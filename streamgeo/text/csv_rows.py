@@ -6,14 +6,15 @@ from collections import deque
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Any, TextIO
+from typing import Any, NamedTuple, TextIO
 
 from streamgeo.errors import InputError, LimitError
 from streamgeo.text.lines import MAX_RECORD_CHARS, TOO_LONG, check_decoded, numbered_lines
 
 _SEPARATORS = ",;\t|"
 _HEADER_LINES = 30  # how far down the header may be
-_HEADER_CHARS = 100_000
+_HEADER_CHARS = 1 << 20
+_NAME_CHARS = 200
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _REREAD_ALLOWANCE = 4  # times each line may be read again, on average, after unclosed quotes
 
@@ -32,6 +33,20 @@ class Table:
         return [column_key(name) for name in self.header]
 
 
+class _Header(NamedTuple):
+    """A line read as a header. The greater of two is the likelier."""
+
+    known: int
+    filled: int
+    has_commas: bool
+    separator: str
+    number: int
+    cells: list[str]
+
+
+_NO_HEADER = _Header(0, 0, True, ",", 0, [])
+
+
 def column_key(name: str) -> str:
     """A column's name without its case, spaces and punctuation.
 
@@ -42,37 +57,40 @@ def column_key(name: str) -> str:
 
 
 def read_table(file: TextIO, known: Collection[str]) -> Table:
-    """Find the header, which is the early line with the most `known` column keys, and read on.
+    """Find the header, below any title rows, by its `known` column keys, and read on from there.
 
     Without any known column, the first line that is not empty is the header.
     """
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARS + 1))
     lines = numbered_lines(file)
     head: list[tuple[int, str]] = []
-    best, header_at, separator = (0, 0), 0, ","
+    best, previous = _NO_HEADER, _NO_HEADER
     for number, line in islice(lines, _HEADER_LINES):
         head.append((number, line))
-        for candidate in _SEPARATORS:
-            cells = _header_cells(line, candidate)
-            found = sum(column_key(cell) in known for cell in cells)
-            filled = sum(map(bool, cells))
-            if (found > best[0] or header_at == number or not header_at) and (found, filled) > best:
-                best, header_at, separator = (found, filled), number, candidate
-        if best[0] >= 2:
+        this = max(_as_header(number, line, separator, known) for separator in _SEPARATORS)
+        if best.known >= 2 and previous.filled and this.filled and this.known <= best.known:
             break
-    if not header_at:
+        # One known word in a row of data does not make it a header.
+        starts_table = this.known >= 2 or this.filled > previous.filled
+        if not best.filled or (starts_table and this.known and this[:2] > best[:2]):
+            best = this
+        previous = this
+    if not best.filled:
         return Table([], iter(()))
-    line = head[header_at - 1][1]
+    line = head[best.number - 1][1]
     check_decoded(line)
-    header = _header_cells(line, separator)
-    dialect = {"delimiter": separator, "skipinitialspace": f"{separator} " in line}
-    return Table(header, _rows(_Lines(chain(head[header_at:], lines)), header, dialect))
+    dialect = {"delimiter": best.separator, "skipinitialspace": f"{best.separator} " in line}
+    rows = _rows(_Lines(chain(head[best.number :], lines)), best.cells, dialect)
+    return Table(best.cells, rows)
 
 
-def _header_cells(line: str, separator: str) -> list[str]:
-    if len(line) > _HEADER_CHARS:
-        return []
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    return [cell.strip() for cell in cells]
+def _as_header(number: int, line: str, separator: str, known: Collection[str]) -> _Header:
+    cells = next(csv.reader([line[:_HEADER_CHARS]], delimiter=separator, skipinitialspace=True), [])
+    cells = [cell.strip() for cell in cells]
+    found = sum(column_key(cell) in known for cell in cells if len(cell) <= _NAME_CHARS)
+    if cells and cells[0].endswith(":") and not cells[-1].endswith(":"):
+        found = 0  # a detail of the export, such as "Date:,2024-01-31"
+    return _Header(found, sum(map(bool, cells)), separator == ",", separator, number, cells)
 
 
 class _Lines:
@@ -113,13 +131,14 @@ class _Lines:
 
 
 def _rows(lines: _Lines, header: list[str], dialect: dict[str, Any]) -> Iterator[Row]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARS))
     reader = csv.reader(lines, strict=True, **dialect)
     while True:
         lines.start_row()
         row: list[str] | InputError
         try:
             row = _checked(next(reader), header)
+            if len(lines.held) > 1 and all(_is_tsv_row(line, header) for _, line in lines.held):
+                raise csv.Error  # two rows' stray quotes happen to pair up
         except StopIteration:
             return
         except (csv.Error, InputError) as error:
@@ -133,6 +152,10 @@ def _rows(lines: _Lines, header: list[str], dialect: dict[str, Any]) -> Iterator
             yield lines.held[0][0], row
         elif any(map(str.strip, row)) and not lines.held[0][1].startswith("```"):
             yield lines.held[0][0], _decoded(row)
+
+
+def _is_tsv_row(line: str, header: list[str]) -> bool:
+    return line.count("\t") == len(header) - 1 > 0
 
 
 def _checked(cells: list[str], header: list[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from reprlib import repr as brief
 from typing import Any, Literal
@@ -11,6 +12,7 @@ from streamgeo.errors import InputError
 Axis = Literal["lat", "lon"]
 
 _AXES = {"lat": ("latitude", 90, "NS"), "lon": ("longitude", 180, "EW")}
+_WIDEST_BOX = 3.0  # degrees. The middle of a country's box is not where anything happened.
 _NUMBER = r"\d{1,3}(?:\.\d+)?"
 _DEGREES = re.compile(
     rf"""(?P<before>[-+NSEW])?\ ?(?P<degrees>{_NUMBER})
@@ -41,6 +43,19 @@ def parse_degrees(value: Any, axis: Axis) -> float:
             "Check that latitude and longitude are in degrees and not swapped."
         )
     return degrees
+
+
+def middle(corners: Iterable[Sequence[Any]]) -> dict[str, float]:
+    """The "lat" and "lon" in the middle of a box of (lon, lat) corners, if it is small enough.
+
+    >>> middle([(4.7, 45.6), (4.9, 45.8)]), middle([(-5, 42), (9, 51)])
+    ({'lat': 45.7, 'lon': 4.8}, {})
+    """
+    lons, lats = zip(*(map(float, corner) for corner in corners), strict=True)
+    extents = {"lat": (min(lats), max(lats)), "lon": (min(lons), max(lons))}
+    if any(high - low > _WIDEST_BOX for low, high in extents.values()):
+        return {}
+    return {axis: round((low + high) / 2, 7) for axis, (low, high) in extents.items()}
 
 
 def _spelled(text: str, hemispheres: str) -> float | None:

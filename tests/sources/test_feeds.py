@@ -47,6 +47,7 @@ def test_encodings(head, encoding, text):
     [
         ("<georss:point>45.7 4.8</georss:point>", (45.7, 4.8)),
         ("<geo:lat>45.7</geo:lat><geo:long>4.8</geo:long>", (45.7, 4.8)),
+        ("<georss:box>45.6 4.7 45.8 4.9</georss:box>", (45.7, 4.8)),
         ("<geo:lat>145.7</geo:lat><geo:long>4.8</geo:long>", (None, None)),
     ],
 )
@@ -67,6 +68,11 @@ def test_a_bad_or_future_date_costs_no_item_and_sets_no_version():
     dates = "<pubDate>soon</pubDate>", "<pubDate>Fri, 01 Jan 2999 00:00:00 GMT</pubDate>"
     documents, _ = parse(rss(*(item(n, more=date) for n, date in enumerate(dates))))
     assert [document.updated for document in documents] == [None, None]
+
+
+def test_an_emoji_written_as_two_references():
+    [document], _ = parse(rss(item("a", "&#55357;&#xDE00; &#55357; &#99999999999; &#x6771;")))
+    assert document.text == "😀 \ufffd \ufffd 東"
 
 
 def test_entities_read_no_file(tmp_path):

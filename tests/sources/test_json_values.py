@@ -32,6 +32,7 @@ def small_limit(monkeypatch):
         f"[{A}]\n[{B}, {C}]\n",
         f'{{"articles": [\n{A},\n{B},\n{C}\n]}}',
         json.dumps(RECORDS, indent=2),
+        json.dumps({"tags": ["a"], "news": RECORDS}),
         json.dumps({"title": "Export", "items": RECORDS}, indent=2),
         "\n".join(json.dumps(record, indent=1) for record in RECORDS),
         "\n".join(json.dumps(record, indent=0) for record in RECORDS),
@@ -66,7 +67,9 @@ def test_a_bad_line_is_reported_once_and_costs_no_other(bad, at):
     assert [error.split(": ")[0] for error in errors] == [f"body:{at + 1}"]
 
 
-@pytest.mark.parametrize("bad", ['{"text": "no brace"', '{"text": "no quote}', '{"text" 1}', "5"])
+@pytest.mark.parametrize(
+    "bad", ['{"text": "no brace"', '{"text": "no quote}', '{"text" 1}', "5", "[" * 1500]
+)
 def test_a_bad_item_of_an_array_costs_no_other(bad):
     documents, errors = parse(f"[\n{A},\n{bad},\n{B}\n]")
     assert (ids(documents), [error[:7] for error in errors]) == (["a", "b"], ["body:3:"])

@@ -77,6 +77,11 @@ def test_a_page_gives_only_its_article():
     assert page.published.isoformat() == "2024-03-04T09:30:00+00:00"
 
 
+def test_a_fragment_of_html_is_all_article():
+    [document], _ = split(read_bytes(b"<p>Hail hit <b>Paris</b>.</p>", "text/html"))
+    assert document.text == "Hail hit Paris."
+
+
 def test_a_body_never_causes_a_file_or_url_to_be_read(tmp_path, site):
     (tmp_path / "feed").write_text(rss(item("a")))
     opml = f'<opml><outline xmlUrl="{site.url}/feed"/></opml>'

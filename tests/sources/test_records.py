@@ -46,6 +46,7 @@ def test_named_fields():
     assert (document.text, document.source, document.meta["text"]) == ("Whole.", "Blog", "teaser")
     assert document.id == document.url == "https://a.example/"
     assert one({"title": "Hail"}, text="title").title is None
+    assert one({"text": "a", "time": "10:30"}, published="").meta == {"time": "10:30"}
 
 
 @pytest.mark.parametrize("fields", [{"text": "bdy"}, {"id": "key"}])
@@ -71,6 +72,7 @@ def test_coordinates(place):
     ("record", "message"),
     [
         ({"id": 1, "words": "a"}, "No text. The fields are: id, words"),
+        ({"title": "Hail", "cuerpo": "word " * 30}, "The fields are: title, cuerpo"),
         ({"text": "  "}, "'text' is empty"),
         ({"text": 42}, "must be a string"),
         ({"text": "a", "title": ["b"]}, "title must be text"),

@@ -23,6 +23,7 @@ def table(data):
         'sep=|\rid|text\r1|Rain, "heavy"\r2|Zürich\r',
         'Text\nExported on Monday, by the desk\n\nid\ttext\n1\tRain, "heavy"\n2\tZürich\n',
         '```csv\nid, text\n1, "Rain, ""heavy"""\n  \n2, Zürich\n```\n',
+        'Text:,Export\nID:,17\n\nid,text\n\n1,"Rain, ""heavy"""\n2,Zürich\n',
         'id,text\n1, "Rain, ""heavy""" \n2,Zürich\n',
         'id,text\n1,"Rain, \\"heavy\\""\n2,Zürich\n',
     ],
@@ -37,8 +38,12 @@ def test_rows_are_numbered_by_their_first_line_and_short_ones_padded():
 
 
 def test_tsv_without_quoting_keeps_its_quotes():
-    _, rows = table('id\ttext\n1\t"Go," she said\n2\t"open\n3\tc\n')
-    assert [cells[1] for _, cells in rows] == ['"Go," she said', '"open', "c"]
+    _, rows = table('id\ttext\n1\t"Go," she said\n2\t"open\n3\tshut"\n')
+    assert [cells[1] for _, cells in rows] == ['"Go," she said', '"open', 'shut"']
+
+
+def test_a_known_word_among_the_data_is_no_header():
+    assert table("key,words\n1,Hail\n2,text\n3,Rain\n")[0] == ["key", "words"]
 
 
 def test_a_single_column_keeps_its_commas():
