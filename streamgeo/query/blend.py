@@ -12,7 +12,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from streamgeo.query.pool import Floats, Pool, place_weights
+from streamgeo.query.pool import Floats, Parts, Pool, Scored, place_weights
 from streamgeo.query.selection import Matches, width
 from streamgeo.store.segments import Segment
 
@@ -28,8 +28,7 @@ class Part(Protocol):
 
 class PlaceCosine:
     def __init__(self, query: Pool, _: Vector) -> None:
-        self._view, places = query.view, query.places
-        self._keys = places.keys[places.columns]
+        self._view, self._keys = query.view, query.places.keys_of(0)
         self._weights = query.place_vectors
         self._everywhere = self._view.counts("places", self._keys)
         # Lengths depend a little on the statistics, which have to drift a fifth to renew them.
@@ -132,14 +131,14 @@ class Blend:
         rows = matches.rows(scores >= floor)
         return rows, scores.take(rows)
 
-    def score(self, pool: Pool) -> tuple[Floats, dict[str, Floats]]:
+    def score(self, pool: Pool) -> Scored:
         parts = {name: part.exact(pool) for name, part in self._parts.items()}
         return np.sum(
             [values * self._weights[name] for name, values in parts.items()], axis=0
         ), parts
 
-    def settle(self, pool: Pool, rows: NDArray[np.intp], scores: Floats) -> dict[str, Floats]:
-        return {"score": scores}
+    def settle(self, pool: Pool, rows: NDArray[np.intp], scores: Floats, parts: Parts) -> Scored:
+        return scores, parts
 
 
 def _scales(vectors: Floats) -> Floats:

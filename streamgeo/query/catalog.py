@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,9 +18,7 @@ from streamgeo.settings import Settings
 from streamgeo.store.segments import Reader, StaleError
 from streamgeo.store.store import Store
 from streamgeo.topics.features import Features
-
-if TYPE_CHECKING:
-    from streamgeo.topics.models import Models
+from streamgeo.topics.models import Models
 
 T = TypeVar("T")
 
@@ -45,7 +43,7 @@ class Catalog:
         """Like `read`, on the documents that match."""
         return self.read(lambda view: query(Selection(view, filters or Filters())))
 
-    def models(self) -> "Models":
+    def models(self) -> Models:
         return self._store.models.current()
 
     def resolve(self, name: str) -> Taken:

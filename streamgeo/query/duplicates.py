@@ -10,16 +10,17 @@ SAME_TERMS = 0.8
 SAME_PLACES = 0.6  # one template, filled in for two towns, makes two stories
 
 _BUCKETS = 256
+_BLOCK = 512
 
 
 def group(pool: Pool, ranked: NDArray[np.intp], wanted: int) -> list[list[int]]:
     """Up to `wanted` groups of the `ranked` candidates: each is its best one, then its copies."""
-    sketches = _sketches(pool.terms)[1:]
+    suspects = _suspects(_sketches(pool.terms)[1:])
     waiting = dict.fromkeys(ranked.tolist())
     groups: list[list[int]] = []
     while waiting and len(groups) < wanted:
         members = [first := next(iter(waiting))]
-        if np.count_nonzero(sketches @ sketches[first] >= SAME_TERMS - 1e-4) > 1:
+        if suspects[first]:
             same = _overlapping(pool.terms, first + 1, SAME_TERMS)
             same &= _overlapping(pool.places, first + 1, SAME_PLACES)
             members = [candidate for candidate in waiting if same[candidate + 1]]
@@ -29,10 +30,17 @@ def group(pool: Pool, ranked: NDArray[np.intp], wanted: int) -> list[list[int]]:
     return groups
 
 
+def _suspects(sketches: Floats) -> list[bool]:
+    """Which rows may have a near-duplicate."""
+    blocks = (sketches[start : start + _BLOCK] for start in range(0, len(sketches), _BLOCK))
+    alike = [(block @ sketches.T >= SAME_TERMS - 1e-4).sum(axis=1) for block in blocks]
+    return (np.concatenate(alike) > 1).tolist()
+
+
 def _sketches(rows: Sparse) -> Floats:
     """Short vectors whose product is never below two rows' overlap, and seldom far above it."""
     count = len(rows.offsets) - 1
-    slots = rows.owners * _BUCKETS + rows.columns % _BUCKETS
+    slots = rows.owners * _BUCKETS + (rows.columns & (_BUCKETS - 1))
     sums = np.bincount(slots, rows.counts, count * _BUCKETS).reshape(count, -1).astype(np.float32)
     return np.sqrt(sums / sums.sum(axis=1, keepdims=True).clip(1))
 

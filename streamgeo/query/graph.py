@@ -1,7 +1,12 @@
 """The relevance graph around a document (Zhang 2014, 6)."""
 
-from streamgeo.query.hits import describe, load
-from streamgeo.query.related import Options, related
+from contextlib import suppress
+
+import numpy as np
+
+from streamgeo.errors import NotFoundError
+from streamgeo.query.hits import load
+from streamgeo.query.related import Found, Options, nearest, query_of, shared_places
 from streamgeo.query.results import Edge, Graph, Node
 from streamgeo.query.selection import Selection
 
@@ -14,24 +19,28 @@ def graph(selection: Selection, id_: str, options: Options, depth: int) -> Graph
 
     A node's `score` is that of the edge by which it was first reached.
     """
-    reached = {id_: (0, 1.0)}
-    edges: dict[frozenset[str], Edge] = {}
+    view = selection.view
+    reached = {id_: (0, query_of(view, id_)[1], 1.0)}  # steps, address and score
+    links: dict[frozenset[str], tuple[str, Found]] = {}
     for step in range(depth):
-        for source in [node for node, (steps, _) in reached.items() if steps == step]:
-            if step and not selection.view.store.documents.rows([source]):
-                continue  # deleted a moment ago
-            for hit in related(selection, source, options).hits:
-                if len(reached) < MAX_NODES:
-                    reached.setdefault(hit.id, (step + 1, hit.score))
-                if hit.id in reached:
-                    edge = Edge(source, hit.id, hit.score, hit.shared_places)
-                    edges.setdefault(frozenset((source, hit.id)), edge)
+        for source in [node for node, (steps, *_) in reached.items() if steps == step]:
+            with suppress(NotFoundError):  # deleted a moment ago
+                for hit in nearest(selection, *query_of(view, source), options):
+                    if len(reached) < MAX_NODES:
+                        reached.setdefault(hit.id, (step + 1, hit.address, hit.score))
+                    links.setdefault(frozenset((source, hit.id)), (source, hit))
 
-    documents, nodes = load(selection.view, list(reached)), []
-    for node, (document, section) in documents.items():
-        steps, score = reached[node]
-        places = len({mention.place_id for mention in document.places} - {None})
-        nodes.append(Node(**vars(describe(document, section, score)), places=places, depth=steps))
-    return Graph(
-        id_, options.by, nodes, [e for ends, e in edges.items() if ends <= documents.keys()]
-    )
+    _, addresses, scores = zip(*reached.values(), strict=True)
+    loaded = {own.hit.id: own for own in load(view, np.array(addresses), scores) if own}
+    nodes = [
+        Node(
+            **vars(hit), places=len({m.place_id for m in d.places} - {None}), depth=reached[d.id][0]
+        )
+        for d, hit in loaded.values()
+    ]
+    edges = [
+        Edge(source, hit.id, hit.score, shared_places(loaded[hit.id].document, hit.shared))
+        for ends, (source, hit) in links.items()
+        if ends <= loaded.keys()
+    ]
+    return Graph(id_, options.by, nodes, edges)

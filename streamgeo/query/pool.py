@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamgeo.query.view import Addresses, View
-from streamgeo.store.segments.columns import content, emphasis
+from streamgeo.store.segments.columns import content, emphasis, group_by
 from streamgeo.text.ragged import Ragged, spans
 from streamgeo.topics.features import Features
 
 Floats = NDArray[Any]
+Parts = dict[str, Floats]
+Scored = tuple[Floats, Parts]  # some documents' scores, and the parts of those
 
 SMOOTHING = 0.1  # λ of Zhang 2014, 5.2
 _IDF_POWER, _IDF_PRIOR = 0.65, 10  # tuned on events_neus_train
@@ -40,10 +42,15 @@ class Sparse:
 
     @classmethod
     def of(cls, rows: Ragged, key: str, count: str) -> Self:
-        keys, columns = np.unique(rows.values[key], return_inverse=True)
+        keys, runs, order = group_by(rows.values[key])
+        columns = np.empty(len(order), np.intp)
+        columns[order.astype(np.intp)] = np.arange(len(keys)).repeat(runs[1:] - runs[:-1])
         return cls(
             rows.offsets, rows.owners(), keys, columns, rows.values[count].astype(np.float64)
         )
+
+    def keys_of(self, row: int) -> NDArray[Any]:
+        return self.keys.take(self.columns[self.offsets[row] : self.offsets[row + 1]])
 
     def sums(self, values: Floats) -> Floats:
         return np.bincount(self.owners, values, len(self.offsets) - 1)
@@ -64,10 +71,10 @@ class Sparse:
         columns = self.columns.take(chosen)
         # Most columns are in only one of the rows, and add nothing to any pair.
         shared = np.bincount(columns, minlength=len(self.keys)) > 1
-        dense = np.zeros((len(rows), shared.sum() + 1))
+        dense = np.zeros((len(rows), np.count_nonzero(shared) + 1), np.float32)
         slots = (shared.cumsum() * shared).take(columns)
         dense[np.repeat(np.arange(len(rows)), lengths), slots] = values.take(chosen)
-        products = dense[:, 1:] @ dense[:, 1:].T
+        products = (dense[:, 1:] @ dense[:, 1:].T).astype(np.float64)
         np.fill_diagonal(products, 0)
         return products
 

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from streamgeo.document import Document
 from streamgeo.errors import InputError, NotFoundError, unknown
 from streamgeo.query import duplicates
 from streamgeo.query.blend import PARTS, Blend
 from streamgeo.query.filters import number
-from streamgeo.query.hits import describe, load
+from streamgeo.query.hits import Loaded, load
 from streamgeo.query.pool import Floats, Pool
 from streamgeo.query.ranking import Best
 from streamgeo.query.results import MODES, Related, RelatedHit, SharedPlace
@@ -25,7 +24,7 @@ from streamgeo.topics.features import Features, name_key
 
 Weights = Mapping[str, float] | str | None
 
-SPARE = 70  # candidates beyond those wanted, which make up for the scan's errors
+SPARE = 50  # candidates beyond those wanted, which make up for the scan's errors
 MOST_CANDIDATES = 8000
 LISTED_DUPLICATES = 20
 _LEAST_SCORE = 1e-9
@@ -42,10 +41,12 @@ class Options:
 class Found(NamedTuple):
     """A hit before it is loaded. `copies` are the addresses of its near-duplicates."""
 
+    address: int
     id: str
-    values: dict[str, float]  # "score" and its parts
-    copies: Addresses
-    place_keys: set[int]
+    score: float
+    parts: dict[str, float]
+    copies: list[int]
+    shared: set[int]  # the keys of the places that the query names too
 
 
 def weights_of(by: str, given: Weights) -> dict[str, float]:
@@ -74,17 +75,20 @@ def weights_of(by: str, given: Weights) -> dict[str, float]:
 def related(selection: Selection, subject: str | Document, options: Options) -> Related:
     """The matches most related to a stored document, or to an enriched one."""
     view = selection.view
-    query, address = query_of(view, subject)
-    scorer: Story | Blend
-    if options.by == "story":
-        scorer = Story(query, options.weights)
-    else:
-        scorer = Blend(query, lambda kind: _vector(query, address, kind), options.weights)
-    found = rank(selection, query, address, scorer, options) if options.k else []
-    documents = load(view, [hit.id for hit in found])
-    hits = [_hit(view, hit, *documents[hit.id]) for hit in found if hit.id in documents]
+    found = nearest(selection, *query_of(view, subject), options) if options.k else []
+    addresses = np.array([hit.address for hit in found], np.int64)
+    loaded = load(view, addresses, [hit.score for hit in found])
+    hits = [_explain(view, hit, own) for hit, own in zip(found, loaded, strict=True) if own]
     id_ = subject if isinstance(subject, str) else None
     return Related(id_, options.by, options.weights, hits, selection.condition.taken)
+
+
+def nearest(selection: Selection, query: Pool, own: int | None, options: Options) -> list[Found]:
+    """The hits, best first. `own` is the query's address, if it is stored."""
+    if options.by == "story":
+        return rank(selection, query, own, Story(query, options.weights), options)
+    scorer = Blend(query, lambda kind: _vector(query, own, kind), options.weights)
+    return rank(selection, query, own, scorer, options)
 
 
 def query_of(view: View, subject: str | Document) -> tuple[Pool, int | None]:
@@ -100,6 +104,16 @@ def query_of(view: View, subject: str | Document) -> tuple[Pool, int | None]:
     return Pool(view, rows.features, nobody), address
 
 
+def shared_places(document: Document, keys: set[int]) -> list[SharedPlace]:
+    """Those of the document's places that have these keys, the most mentioned first."""
+    named = [
+        (m.place_id, m.name or "")
+        for m in document.places
+        if m.place_id and name_key(m.place_id) in keys
+    ]
+    return [SharedPlace(*place) for place, _ in Counter(named).most_common()] if named else []
+
+
 def _vector(query: Pool, address: int | None, kind: str) -> Floats:
     if address is None:
         return query.view.model(kind).project(query.features)[0]
@@ -109,7 +123,7 @@ def _vector(query: Pool, address: int | None, kind: str) -> Floats:
 def rank(
     selection: Selection, query: Pool, address: int | None, scorer: Story | Blend, options: Options
 ) -> list[Found]:
-    """The hits, best first. The document at `address` is the query, and is left out."""
+    """Like `nearest`, with a given scorer."""
     wanted = max(options.k, NEIGHBOURS) if options.by == "story" else options.k
     size = max(wanted, NEIGHBOURS) + SPARE
     while True:
@@ -131,15 +145,16 @@ def rank(
         return []
 
     firsts = np.array([members[0] for members in groups])
-    values = {name: part[firsts] for name, part in parts.items()}
-    values |= scorer.settle(pool, firsts, scores[firsts])
+    final, parts = scorer.settle(
+        pool, firsts, scores[firsts], {n: p[firsts] for n, p in parts.items()}
+    )
+    addresses, places = pool.addresses.tolist(), set(pool.places.keys_of(0).tolist())
     found = []
-    for i in np.argsort(-values["score"].round(12), kind="stable")[: options.k].tolist():
-        copies = [a for member in pool.addresses[groups[i]].tolist() for a in twins[member]]
-        own = {name: float(column[i]) for name, column in values.items()}
-        found.append(
-            Found(ids[firsts[i]], own, np.array(copies[1:], np.int64), _shared(pool, firsts[i] + 1))
-        )
+    for i in np.argsort(-final.round(12), kind="stable")[: options.k].tolist():
+        first, own = groups[i][0], {name: part.item(i) for name, part in parts.items()}
+        copies = [twin for member in groups[i] for twin in twins[addresses[member]]][1:]
+        shared = places.intersection(pool.places.keys_of(first + 1).tolist())
+        found.append(Found(addresses[first], ids[first], final.item(i), own, copies, shared))
     return found
 
 
@@ -183,27 +198,12 @@ def _pool(query: Pool, addresses: Addresses) -> tuple[list[str], Pool]:
     )
 
 
-def _shared(pool: Pool, row: int) -> set[int]:
-    def named(places: NDArray[Any]) -> set[int]:
-        return set(places["key"][places["named"] > 0].tolist())
-
-    return named(pool.features.places[0]) & named(pool.features.places[row])
-
-
-def _hit(view: View, found: Found, document: Document, section: str | None) -> RelatedHit:
-    parts = dict(found.values)
-    hit = describe(document, section, parts.pop("score"))
-    named = Counter((m.place_id, m.name or "") for m in document.places if m.place_id)
-    shared = [
-        SharedPlace(place_id, name)
-        for (place_id, name), _ in named.most_common()
-        if name_key(place_id) in found.place_keys
-    ]
-    listed = view.ids(found.copies[:LISTED_DUPLICATES]) if len(found.copies) else []
+def _explain(view: View, found: Found, loaded: Loaded) -> RelatedHit:
+    listed = found.copies[:LISTED_DUPLICATES]
     return RelatedHit(
-        **vars(hit),
-        parts=parts,
-        shared_places=shared,
+        **vars(loaded.hit),
+        parts=found.parts,
+        shared_places=shared_places(loaded.document, found.shared),
         duplicates=len(found.copies),
-        duplicate_ids=listed,
+        duplicate_ids=view.ids(np.array(listed)) if listed else [],
     )

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from streamgeo.query.pool import Floats, Pool, idf
+from streamgeo.query.pool import Floats, Parts, Pool, Scored, idf
 from streamgeo.query.selection import Matches
 from streamgeo.store.segments.columns import FULL_WEIGHT
 
@@ -31,14 +31,13 @@ _POSTINGS, _POSTINGS_A_DOCUMENT, _MOST_TERMS = 100_000, 0.2, 200
 
 class Story:
     def __init__(self, query: Pool, weights: Mapping[str, float]) -> None:
-        view, terms = query.view, query.terms
+        view, ids = query.view, query.terms.keys_of(0)
         self._time, self._dated = query.features.facts[["time", "dated"]][0].tolist()
         self._weights = {
             "place": weights["place"] if len(query.places.keys) else 0.0,
             "time": weights["time"] if self._dated else 0.0,
         }
         self._walk_weight = weights["neighbours"]
-        ids = terms.keys.take(terms.columns)
         factors, frequencies = query.term_vectors * idf(view, ids), view.counts("terms", ids)
         order = np.argsort(-factors / np.sqrt(frequencies + 1))[:_MOST_TERMS]
         before = frequencies[order].cumsum() - frequencies[order]
@@ -58,7 +57,7 @@ class Story:
             scores *= self._factor("time", _closeness(times - self._time, dated))
         return rows, scores
 
-    def score(self, pool: Pool) -> tuple[Floats, dict[str, Floats]]:
+    def score(self, pool: Pool) -> Scored:
         """Each candidate's similarity to the query, and its parts."""
         facts = pool.features.facts[1:]
         parts = {"terms": pool.term_cosines()[1:], "place": pool.place_cosines()[1:]}
@@ -66,24 +65,24 @@ class Story:
             parts["time"] = _closeness(facts["time"] - self._time, facts["dated"])
         return self._similarity(parts), parts
 
-    def settle(self, pool: Pool, rows: NDArray[np.intp], scores: Floats) -> dict[str, Floats]:
+    def settle(self, pool: Pool, rows: NDArray[np.intp], scores: Floats, parts: Parts) -> Scored:
         """The final score of the best candidates, which are given in order of similarity."""
         core = np.append(0, rows[:NEIGHBOURS] + 1)
         facts = pool.features.facts[core]
-        parts = {
+        pairs = {
             "terms": pool.terms.products(pool.term_vectors, core),
             "place": pool.places.products(pool.place_vectors, core),
             "time": _closeness(
                 facts["time"][:, None] - facts["time"], facts["dated"][:, None] & facts["dated"]
             ),
         }
-        reached = _walk(self._similarity(parts))
+        reached = _walk(self._similarity(pairs))
         reached *= scores[0] / reached.max()
         # Documents beyond the walk follow those in it, in their own order.
         beyond = scores[NEIGHBOURS:] * (reached.min() / scores[:NEIGHBOURS][-1])
         neighbours = np.append(reached, beyond)
         final = scores + self._walk_weight * (neighbours - scores)
-        return {"score": final, "neighbours": neighbours}
+        return final, parts | {"neighbours": neighbours}
 
     def _similarity(self, parts: Mapping[str, Floats]) -> Floats:
         similarity = parts["terms"]

@@ -5,7 +5,7 @@ Addresses are in the order of arrival, and mean nothing outside their view.
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,7 +23,6 @@ from streamgeo.topics.features import Model, name_key
 
 if TYPE_CHECKING:
     from streamgeo.places.gazetteer import Gazetteer, Place
-    from streamgeo.topics.models import Models
 
 Addresses = NDArray[np.int64]
 
@@ -44,12 +43,8 @@ class View:
     def __init__(
         self, store: Store, settings: Settings, snapshot: Snapshot, tallies: Mapping[str, Tally]
     ) -> None:
-        self.store, self.snapshot = store, snapshot
+        self.store, self.snapshot, self.models = store, snapshot, snapshot.models
         self._settings, self._tallies = settings, tallies
-
-    @cached_property
-    def models(self) -> "Models":
-        return self.store.models.current()
 
     @property
     def gazetteer(self) -> "Gazetteer":

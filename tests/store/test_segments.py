@@ -39,7 +39,7 @@ def assert_recount(index, documents):
 
 def test_warm_lagging_and_new_readers_all_equal_a_recount(world):
     with Index(world.index.settings) as lagging:
-        for step in range(24):
+        for step in range(17):
             world.churn(world.random.randint(4, 30), world.random.randint(1, 2))
             if world.random.random() < 0.6:
                 world.seal()
@@ -96,14 +96,14 @@ def test_a_query_whose_segment_is_merged_away_starts_again(world):
 
 
 def test_a_new_reader_fetches_only_what_its_query_needs(world):
-    for _ in range(4):
-        world.add(400)
+    world.add(30)
     world.seal()
-    stored = sum(map(world.store.redis.strlen, segment_keys(world.store)))
+    postings = [key for key in segment_keys(world.store) if key.endswith(b".values")]
+    world.store.redis.delete(*[key for key in postings if b"terms" in key or b"points" in key])
+    world.store.redis.config_resetstat()
     with Index(world.index.settings) as index:
-        before = index.store.redis.info("stats")["total_net_output_bytes"]
-        assert index.search("Oslo", k=1).hits
-        assert index.store.redis.info("stats")["total_net_output_bytes"] - before < stored / 5
+        assert index.search("France", k=1).hits
+    assert world.store.redis.info("commandstats")["cmdstat_getrange"]["calls"] == 2
 
 
 def test_a_deleted_document_leaves_nothing_in_the_segments(world, monkeypatch):

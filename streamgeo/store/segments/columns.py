@@ -82,8 +82,8 @@ def id_columns(ids: Sequence[str]) -> Columns:
     return {"ids.offsets": packed.offsets.astype(np.uint32), "ids.values": packed.values}
 
 
-def invert(index: str, keys: NDArray[Any], values: NDArray[Any]) -> Columns:
-    """Group postings by key, keeping their order within a key."""
+def group_by(keys: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp], NDArray[Any]]:
+    """The distinct keys, where each one's run starts and the last ends, and the stable order."""
     if keys.itemsize == 4:
         # Sorting key and position as one integer is several times faster than a stable argsort.
         pairs = np.empty((len(keys), 2), np.uint32)
@@ -95,8 +95,15 @@ def invert(index: str, keys: NDArray[Any], values: NDArray[Any]) -> Columns:
         keys = keys[order]
     edges = np.ones(len(keys) + 1, np.bool_)
     edges[1:-1] = keys[1:] != keys[:-1]
-    offsets, values = np.flatnonzero(edges), values.take(order)
-    columns = {"keys": keys[offsets[:-1]], "offsets": offsets.astype(np.uint32), "values": values}
+    offsets = edges.nonzero()[0]
+    return keys[offsets[:-1]], offsets, order
+
+
+def invert(index: str, keys: NDArray[Any], values: NDArray[Any]) -> Columns:
+    """The columns of an inverted index, from each posting's key and value."""
+    keys, offsets, order = group_by(keys)
+    values = values.take(order)
+    columns = {"keys": keys, "offsets": offsets.astype(np.uint32), "values": values}
     if index == "places":
         columns["mentions"] = np.diff(offsets_of(values["named"])[offsets]).astype(np.uint32)
     return {f"{index}.{name}": column for name, column in columns.items()}

@@ -13,6 +13,7 @@ from streamgeo.store.segments.manifest import Entry, Manifest, next_merge
 from streamgeo.store.segments.removal import Removal
 from streamgeo.store.segments.segment import FreshSegment, Segment, StaleError, StoredSegment
 from streamgeo.store.store import Store
+from streamgeo.topics.models import Models
 
 _ENTRIES_A_READ = 32
 
@@ -21,11 +22,12 @@ _ENTRIES_A_READ = 32
 class Snapshot:
     """The index at one moment. `alive` marks each segment's remaining rows; None means all."""
 
-    segments: Sequence[Segment] = ()
-    alive: Sequence[NDArray[np.bool_] | None] = ()
-    removals: Sequence[Removal] = ()
-    number: int = 0  # the last one given out
-    documents: int = 0
+    segments: Sequence[Segment]
+    alive: Sequence[NDArray[np.bool_] | None]
+    removals: Sequence[Removal]
+    models: Models
+    number: int  # the last one given out
+    documents: int
 
 
 class Reader:
@@ -34,6 +36,8 @@ class Reader:
     def __init__(self, store: Store) -> None:
         self._store, self._lock = store, Lock()
         self._listed: bytes | None = None
+        self._published: dict[bytes, bytes] | None = None
+        self._models: Models
         self._sealed = 0  # the log position that the stored segments reach
         self._stored: dict[str, tuple[StoredSegment, list[Removal]]] = {}
         self._position = self._number = 0
@@ -54,7 +58,11 @@ class Reader:
         transaction, keys = self._store.redis.pipeline(), self._store.keys
         transaction.get(keys("segments"))
         transaction.hget(keys("state"), "position")
-        listed, end = transaction.execute()
+        transaction.hgetall(keys("models"))
+        listed, end, published = transaction.execute()
+        if published != self._published:
+            self._models, self._published = self._store.models.current(), published
+            self._snapshot = None
         end = int(end or 0)
         if listed != self._listed or end < self._position:
             self._adopt(Manifest.from_json(listed), emptied=end < self._position)
@@ -100,4 +108,4 @@ class Reader:
         shares = np.split(removed, removed.searchsorted([s.last for s in segments], "right"))
         alive = [segment.alive(share) for segment, share in zip(segments, shares, strict=False)]
         documents = sum(segment.rows for segment in segments) - len(removed)
-        return Snapshot(segments, alive, removals, self._number, documents)
+        return Snapshot(segments, alive, removals, self._models, self._number, documents)

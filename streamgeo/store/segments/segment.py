@@ -23,7 +23,7 @@ _CHUNK = 2048
 
 
 class StaleError(Exception):
-    """A segment was merged away while it was being read: start again from a new snapshot."""
+    """A segment was merged away, or a model replaced: start again from a new snapshot."""
 
 
 def vector_column(kind: str, model: Model) -> str:
@@ -175,6 +175,8 @@ class StoredSegment(Segment):
     def _vectors(self, kind: str, model: Model) -> NDArray[np.float32]:
         if (name := vector_column(kind, model)) in self.entry.vectors:
             return self._get(name, np.float32).reshape(-1, self.rows).T
+        if model.version < self._store.models.published().get(kind, (0, 0))[0]:
+            raise StaleError(self.key(name))
         return self.project(kind, model)
 
     def _read(self, name: str, spans: list[tuple[int, int]]) -> Sequence[Any]:

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,9 +20,7 @@ from streamgeo.store.segments.removal import Removal
 from streamgeo.store.segments.segment import FreshSegment, StaleError, StoredSegment, vector_column
 from streamgeo.store.store import Store
 from streamgeo.topics.features import Model
-
-if TYPE_CHECKING:
-    from streamgeo.topics.models import Models
+from streamgeo.topics.models import Models
 
 SEAL_ROWS = 2048  # every new reader has to index what is not sealed
 SEAL_SECONDS = 10.0
@@ -43,7 +41,7 @@ class Segments:
         """How far the log is sealed."""
         return self._manifest().position
 
-    def seal(self, fence: Lease, models: "Models", final: bool = False) -> None:
+    def seal(self, fence: Lease, models: Models, final: bool = False) -> None:
         """Do what is due; with `final`, seal all of the log."""
         with _as_leader():
             manifest, current = self._manifest(), models.by_kind()
