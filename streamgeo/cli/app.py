@@ -1,6 +1,7 @@
 """The `streamgeo` command."""
 
 import logging
+import signal
 import sys
 from importlib import import_module
 from importlib.util import find_spec
@@ -34,6 +35,7 @@ for name in (
 
 def main() -> None:
     logging.basicConfig(format="%(message)s")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # end as cleanly as on Ctrl-C
     try:
         app(prog_name="streamgeo")
     except StreamgeoError as error:

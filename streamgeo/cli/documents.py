@@ -13,7 +13,7 @@ from streamgeo.cli.options import PLACES, STORE, Json, open_index, with_settings
 from streamgeo.cli.output import note, plain, print_json, print_lines, print_table, progress
 from streamgeo.document import Document
 from streamgeo.settings import Settings
-from streamgeo.sources import ReadOptions, read
+from streamgeo.sources import ReadOptions, is_live, read
 
 if TYPE_CHECKING:
     from streamgeo.pipeline.report import Report
@@ -47,17 +47,20 @@ def enrich(
     from streamgeo.pipeline.stages import ENRICH_STAGES, PLACE_STAGES
 
     batches = read(sources, options)
-    total = rejected = 0
-    with open_index(settings) if store else nullcontext() as index, _reporting() as on_batch:
-        stages = PLACE_STAGES if only else ENRICH_STAGES
+    stages = PLACE_STAGES if only else ENRICH_STAGES
+
+    def conclude(total: "Report") -> None:
+        note(
+            f"{total.read} read, {total.read - total.rejected} enriched, {total.rejected} rejected"
+        )
+
+    with open_index(settings) if store else nullcontext() as index:
         pipeline = Pipeline(settings, None if index is None else index.store, stages)
-        for records in arriving(batches):
-            items, report = process(pipeline, records)
-            print_lines(item.document.to_json() for item in items)
-            on_batch(report)
-            total, rejected = total + report.read, rejected + report.rejected
-    note(f"{total} read, {total - rejected} enriched, {rejected} rejected")
-    raise typer.Exit(bool(rejected))
+        with _reporting(conclude) as on_batch:
+            for records in arriving(batches):
+                items, report = process(pipeline, records)
+                print_lines(item.document.to_json() for item in items)
+                on_batch(report)
 
 
 @app.command()
@@ -74,14 +77,13 @@ def ingest(
 ) -> None:
     """Enrich documents and store them, without Kafka."""
     # A feed remembers a batch as sent once the next is asked for, so it must be stored by then.
-    if options.follow or not sources or any("://" in s or s == "-" for s in sources):
-        processes = 1
-    with open_index(settings) as index, _reporting() as on_batch:
+    processes = 1 if is_live(sources, options) else processes or _cores()
+    with open_index(settings) as index:
         batches = read(sources, options, index.store.feeds)
         for warning in index.store.warnings():
             note(f"Warning: {warning}")
-        report = index.ingest(batches, processes=processes or _cores(), on_batch=on_batch)
-    _conclude(report, json=json)
+        with _reporting(print_json if json else print) as on_batch:
+            index.ingest(batches, processes=processes, on_batch=on_batch)
 
 
 @app.command()
@@ -129,9 +131,8 @@ def export(
 @with_settings(*STORE, *PLACES)
 def reindex(settings: Settings, json: Json = False) -> None:
     """Enrich the stored documents again, after a change of gazetteer or model."""
-    with open_index(settings) as index, _reporting() as on_batch:
-        report = index.reindex(on_batch=on_batch)
-    _conclude(report, json=json)
+    with open_index(settings) as index, _reporting(print_json if json else print) as on_batch:
+        index.reindex(on_batch=on_batch)
 
 
 @app.command()
@@ -156,23 +157,24 @@ def stats(settings: Settings, json: Json = False) -> None:
 
 
 @contextmanager
-def _reporting() -> Iterator[Callable[["Report"], None]]:
-    with progress("documents") as advance:
+def _reporting(conclude: Callable[["Report"], None]) -> Iterator[Callable[["Report"], None]]:
+    """Show each batch's rejections, and the total however the run ends. Any rejection fails it."""
+    from streamgeo.pipeline.report import Report
 
-        def on_batch(report: "Report") -> None:
-            for error in report.errors:
-                note(error)
-            advance(report.read)
+    total = Report()
 
-        yield on_batch
+    def on_batch(report: Report) -> None:
+        for error in report.errors:
+            note(error)
+        total.include(report)
+        advance(report.read)
 
-
-def _conclude(report: "Report", *, json: bool) -> None:
-    if json:
-        print_json(report)
-    else:
-        print(report)
-    raise typer.Exit(bool(report.rejected))
+    try:
+        with progress("documents") as advance:
+            yield on_batch
+    finally:
+        conclude(total)
+    raise typer.Exit(bool(total.rejected))
 
 
 def _cores() -> int:

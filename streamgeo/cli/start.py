@@ -1,6 +1,8 @@
 """Commands for getting started."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -9,6 +11,7 @@ import typer
 
 from streamgeo.cli.options import Json, open_index, with_settings
 from streamgeo.cli.output import note, print_json, print_table
+from streamgeo.query.results import Hit
 from streamgeo.settings import FIELDS, Settings
 
 app = typer.Typer()
@@ -23,8 +26,6 @@ def demo(
     serve: Annotated[bool, typer.Option("--serve", help="Then open the web app on it.")] = False,
 ) -> None:
     """Index the built-in sample, and show a search and its related documents."""
-    from dataclasses import replace
-
     from streamgeo.sources import read
     from streamgeo.text.assets import DATA
 
@@ -36,15 +37,9 @@ def demo(
         note("Indexing the built-in sample of fictional news (the first run also compiles)...")
         note(index.ingest(read([str(DATA / "sample.jsonl")])))
 
-        found = index.search([_DEMO_PLACE], k=5)
-        print(f"\n$ streamgeo search {_DEMO_PLACE} -k 5")
-        rows = [(hit.id, f"{hit.score:.2f}", hit.place, hit.title) for hit in found.hits]
-        print_table(("id", "score", "place", "title"), rows)
-
-        first = found.hits[0].id
-        print(f"\n$ streamgeo related {first} -k 5")
-        rows = [(h.id, f"{h.score:.2f}", h.place, h.title) for h in index.related(first, k=5).hits]
-        print_table(("id", "score", "place", "title"), rows)
+        found = index.search([_DEMO_PLACE], k=5).hits
+        _show(f"search {_DEMO_PLACE} -k 5", found)
+        _show(f"related {found[0].id} -k 5", index.related(found[0].id, k=5).hits)
 
         if serve:
             from streamgeo.web import server
@@ -55,6 +50,12 @@ def demo(
             note(
                 "Next: `streamgeo demo --serve` for the map, `streamgeo ingest FILE` for your news."
             )
+
+
+def _show(command: str, hits: Sequence[Hit]) -> None:
+    print(f"\n$ streamgeo {command}")
+    rows = [(hit.id, f"{hit.score:.2f}", hit.place, hit.title or hit.snippet) for hit in hits]
+    print_table(("id", "score", "place", "title"), rows)
 
 
 @app.command("settings")

@@ -90,6 +90,7 @@ def _adopt(pipeline: Pipeline) -> None:
     global _forked_pipeline
     _forked_pipeline = pipeline
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     Thread(target=_end_with_parent, daemon=True).start()
 
 
