@@ -5,12 +5,14 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from streamgeo.document import PlaceRef
 from streamgeo.places.gazetteer import search
 from streamgeo.places.gazetteer.folder import open_arrays
 from streamgeo.places.gazetteer.ids import format_id, geonameid, parse_id
+from streamgeo.places.gazetteer.indexing import positions
 from streamgeo.places.gazetteer.matching import Lexicon, prefix_keys
 from streamgeo.places.gazetteer.schema import KINDS, PARENTS
 from streamgeo.places.gazetteer.spelling import WrittenNames
@@ -70,10 +72,14 @@ class Gazetteer:
 
     def row(self, place_id: str) -> int | None:
         """Where the place with this id is in `places`."""
-        id_, ids = parse_id(place_id), self._arrays["ids"]
-        if id_ is None or (at := ids.searchsorted(id_)) == len(ids) or ids[at] != id_:
-            return None
-        return int(self._arrays["id_rows"][at])
+        id_ = parse_id(place_id)
+        row = -1 if id_ is None else int(self.rows(np.array([id_]))[0])
+        return row if row >= 0 else None
+
+    def rows(self, ids: NDArray[np.int64]) -> NDArray[np.int64]:
+        """The rows that have these values of `places["id"]`, with -1 for unknown ones."""
+        at = positions(self._arrays["ids"], ids)
+        return np.where(at >= 0, self._arrays["id_rows"][at], at)
 
     @cached_property
     def lexicon(self) -> Lexicon:

@@ -44,6 +44,9 @@ _KINDS = {code: kind for kind, traits in _TRAITS.items() for code in traits.code
 _SEATS = {"PPLC": 4, "PPLA": 3, "PPLG": 3, "PPLA2": 2, "PPLA3": 1, "PPLA4": 1, "PPLA5": 1}
 _SEAT_EDGES = np.array([0.0, 0.0, 0.1, 0.3, 0.6])
 _PEOPLE_PER_KM2 = 3000
+# In English, "St. Louis" is the one in Missouri, though Senegal's is as large and a capital.
+_ENGLISH_SPEAKING = (b"US", b"GB", b"CA", b"AU", b"NZ", b"IE")
+_ENGLISH_EDGE = 0.25
 
 
 def kind_of(feature: str) -> int:
@@ -73,6 +76,7 @@ def derive(places: NDArray[Any]) -> None:
     # village of 100. Settlements go by population alone: bots name villages in many languages.
     fame = 2 + 2 * np.log10(1.0 + places["alternates"])
     size = np.log10(np.maximum(population, 1)) + edge + _SEAT_EDGES[seat]
+    size += _ENGLISH_EDGE * np.isin(places["country_code"], _ENGLISH_SPEAKING)
     settled = (kind >= schema.ADMIN2) & (kind <= schema.NEIGHBORHOOD) & (population > 0)
     places["prominence"] = np.where(settled, size, np.maximum(size, fame + np.minimum(edge, 0)))
 

@@ -8,7 +8,7 @@ from streamgeo.places.gazetteer.schema import ALIAS, ALTERNATE, JOINED, LONG, SH
 
 Name = tuple[str, int]  # the text, and how it belongs to its place
 
-_JOINED_POPULATION = 50_000  # smaller places are seldom hashtags
+_JOINED_POPULATION = 20_000  # smaller places are seldom hashtags
 
 _RESPELLINGS = [
     (re.compile(pattern), replacement)
@@ -122,9 +122,9 @@ def usable_alternates(names: Iterable[str]) -> list[Name]:
     return [(name, ALTERNATE) for name in names if name and not _is_junk(name)]
 
 
-_NOT_A_NAME = re.compile(r"^[a-z]|^[^\w'‘’]|[0-9,(/?\ud800-\udfff]")
+_NOT_A_NAME = re.compile(r"^[a-z]|^\W|^[ʻʼʾʿ]|[0-9,(/?\ud800-\udfff]")
 
 
 def _is_junk(name: str) -> bool:
-    too_short = len(name) <= 3 and name.isascii()
+    too_short = len(name) <= 3 and name[0] < "\u0370"  # in Latin letters
     return too_short or name.isupper() or bool(_NOT_A_NAME.search(name))

@@ -9,7 +9,7 @@ from streamgeo.places.gazetteer.schema import ALIAS, LONG
 from streamgeo.places.gazetteer.tables import Draft
 from tools.build.gazetteer.world import World
 
-_AIRPORT = re.compile(r"(?:Airport|Airfield|Air Force Base|Air Base|Air Station)$")
+_AIRPORT = re.compile(r"(?:Airport|Airfield|Air Force Base|Air Base|Air Station)\b")
 _GRADE = re.compile(r" (?:International|Regional|Municipal)(?= Airport)")
 
 

@@ -72,6 +72,7 @@ def _match(
         whole = kind(draft) in (schema.COUNTRY, schema.CONTINENT) and draft.name in synset.words
         if whole and re.search("country|nation|continent", classes):
             return draft
-        if any(area.id in areas for area in world.lineage(draft)):
+        is_area = draft.feature == "ADM1" or "county" in classes
+        if (is_town or is_area) and any(area.id in areas for area in world.lineage(draft)):
             return draft
     return None

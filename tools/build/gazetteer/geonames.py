@@ -3,7 +3,7 @@
 import pickle
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import orjson
 
 from streamgeo.places.gazetteer import schema
 from streamgeo.places.gazetteer.schema import ALIAS, ALTERNATE, LONG
+from streamgeo.places.gazetteer.spelling import spellings
 from streamgeo.places.gazetteer.tables import Draft
 from streamgeo.places.gazetteer.variants import Name, bare, usable_alternates
 from streamgeo.places.sphere import unit_vectors
@@ -186,7 +187,7 @@ def _place_areas(
     layer = shapes.records(sources, "cultural/ne_10m_admin_1_states_provinces_lakes")
     drawn = {record["gn_id"]: record for record in layer}
     for area in [*world.countries.values(), *filter(None, areas)]:
-        inside = towns[area.id]
+        inside, listed = towns[area.id], dict(area.names)
         if inside:
             lat, lon, spread = shapes.extent(unit_vectors(*zip(*_positions(inside), strict=True)))
             if not (area.lat or area.lon):
@@ -198,13 +199,24 @@ def _place_areas(
                 if not inside or kind(area) == schema.ADMIN1:
                     area.lat, area.lon = record["latitude"], record["longitude"]
                 english = {record["name"], record["name_en"]} - {bare(area.name, kind(area))}
-                world.call(area, sorted(name for name in english if name))
+                how = ALIAS if kind(area) == schema.ADMIN1 else ALTERNATE
+                world.call(area, sorted(name for name in english if name), how)
             if area.id in points:
                 _take(area, points[area.id])
+            if record and record["name_en"] and kind(area) == schema.ADMIN1:
+                _prefer_english(area, record["name_en"], listed)
         area.population = area.population or sum(
             town.population for town in inside if kind(town) == schema.CITY
         )
     _place_empty_areas(world)
+
+
+def _prefer_english(area: Draft, english: str, listed: Collection[str]) -> None:
+    """Show "Bavaria" for "Bayern", where two packages agree that it is a name of the area."""
+    respelled = len(set(spellings([english, area.name]))) == 1  # ISO writes "Mahārāshtra"
+    if respelled or (english in listed and bare(english, kind(area)) != area.name):
+        area.names.append((area.name, ALIAS))
+        area.name = english
 
 
 def _positions(drafts: list[Draft]) -> list[tuple[float, float]]:

@@ -10,7 +10,8 @@ from tools.build.gazetteer.aliases import call_people
 from tools.build.gazetteer.world import SETTLEMENTS, World, kind
 
 _FAME = {"1": 8, "2": 25, "3": 80}  # as numbers of alternate names
-_AREAS = (schema.ADMIN1, schema.ADMIN2, schema.ADMIN3, schema.REGION, schema.ISLAND)
+_DIVISIONS = (schema.ADMIN1, schema.ADMIN2)
+_AREAS = (*_DIVISIONS, schema.ADMIN3, schema.REGION, schema.ISLAND)
 # The kinds of place that may be the same thing as one in the table.
 _SAME = {
     schema.REGION: (*_AREAS, schema.TERRAIN, schema.MOUNTAIN),
@@ -48,12 +49,14 @@ def add_places(world: World) -> None:
         draft.names = [(other, schema.ALIAS) for other in others if other[0].isalpha()]
         kinds = _SAME.get(kind(draft), (kind(draft),))
         twins = world.twins(draft, kinds, max(2 * draft.radius_km, 15))
+        # A division that merely goes by a region's name, as one does by "Kashmir", is not it.
+        twins = [t for t in twins if kind(t) not in _DIVISIONS or name[:5] == t.name[:5]]
         draft.names = []
         if not twins:
             if code:
                 world.enclose(draft)
             world.add(draft)
-        elif kind(same := twins[0]) in (schema.ADMIN1, schema.ADMIN2, *SETTLEMENTS):
+        elif kind(same := twins[0]) in (*_DIVISIONS, *SETTLEMENTS):
             draft, others = same, [name, *others]
         else:
             if not code:
@@ -66,17 +69,28 @@ def add_places(world: World) -> None:
         _call(world, draft, others)
 
 
+def _called(world: World, name: str, code: str) -> Iterator[Draft]:
+    yield from world.named(name)
+    yield from (
+        d for d in world.places.values() if d.country_code == code and name in dict(d.names)
+    )
+
+
 def add_names(world: World) -> None:
+    unknown = []
     for code, what, name, names in _rows("known_names.txt", 4):
-        found = [
+        matches = (
             draft
-            for draft in (world.named(name) if name else [world.countries[code]])
+            for draft in (_called(world, name, code) if name else [world.countries[code]])
             if draft.country_code == code and schema.KINDS[kind(draft)] == what
-        ]
-        if not found:
-            raise SystemExit(f"known_names.txt: no {what} is called {name!r} in {code}.")
+        )
+        if not (found := next(matches, None)):
+            unknown.append(f"{code}|{what}|{name}")
+            continue
         others = names.split(";")
         if others[0].startswith("!"):
-            world.call(found[0], [found[0].name])
-            found[0].name = others.pop(0)[1:]
-        _call(world, found[0], others)
+            world.call(found, [found.name])
+            found.name = others.pop(0)[1:]
+        _call(world, found, others)
+    if unknown:
+        raise SystemExit(f"known_names.txt has places that no package has: {unknown}")

@@ -19,8 +19,9 @@ _LAYERS = (
     "geography_marine_polys", "geography_regions_polys", "geography_regions_points", "lakes",
     "rivers_lake_centerlines",
 )  # fmt: skip
+# Oceans come in halves, so known_places.txt has them instead.
 _FEATURES = {
-    "ocean": "OCN", "sea": "SEA", "gulf": "GULF", "bay": "BAY", "strait": "STRT", "sound": "SD",
+    "sea": "SEA", "gulf": "GULF", "bay": "BAY", "strait": "STRT", "sound": "SD",
     "channel": "CHN", "lagoon": "LGN", "fjord": "FJD", "reef": "RF", "inlet": "INLT",
     "generic": "SEA", "island": "ISL", "island group": "ISLS", "cape": "CAPE", "pen/cape": "PEN",
     "peninsula": "PEN", "waterfall": "FLLS", "range/mtn": "MTS", "foothills": "HLLS",
@@ -61,11 +62,13 @@ def _add_feature(world: World, fields: dict[str, Any], points: np.ndarray) -> No
     if kind(draft) == schema.RIVER:  # a point on the river, not inside its bend
         middle = points[np.argmin(arc_km(points, unit_vectors(lat, lon)))]
         draft.lat, draft.lon = map(float, to_lat_lon(middle))
-    written = [fields["name"], fields["name_en"], fields.get("namealt") or fields.get("name_alt")]
+    written = [fields["name_en"], fields["name"], fields.get("namealt")]
     names = [_in_full(name, draft) for name in written if name and "," not in name]
     if not names:
         return
     draft.name, draft.names = names[0], [(name, ALIAS) for name in names[1:]]
+    if draft.feature == "ISL" and " " not in draft.name:
+        draft.names.append((f"{draft.name} Island", schema.LONG))
     # Natural Earth ranks features from 0, shown on a world map, to 10 or so.
     draft.alternates = round(100 * 0.72 ** fields["scalerank"])
     reach = max(50, 1.5 * spread)
@@ -112,6 +115,8 @@ def _add_division(world: World, record: dict[str, Any]) -> None:
     draft.feature, draft.country_code, draft.alternates = "ADMD", record["iso_a2"], 10
     draft.names, draft.radius_km = [(record["name"] or name, ALIAS)], 20
     if not world.twins(draft, (*_AREAS, schema.ISLAND), 200):
-        if not world.twins(draft, SETTLEMENTS, 40):
+        if towns := world.twins(draft, SETTLEMENTS, 40):  # such as London's boroughs
+            towns[0].alternates = max(towns[0].alternates, draft.alternates)
+        else:
             world.enclose(draft)
             world.add(draft)
