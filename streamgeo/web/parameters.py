@@ -1,5 +1,6 @@
 """What routes share of a request: the index, the filters, and the documents in a body."""
 
+from dataclasses import fields
 from typing import Annotated, Any, Literal
 
 from fastapi import Depends, HTTPException, Request
@@ -8,9 +9,11 @@ from pydantic import BaseModel, Field, model_validator
 from streamgeo.document import Document, Rejected
 from streamgeo.errors import InputError, unknown
 from streamgeo.index import Index
-from streamgeo.query.filters import DEFAULT_RADIUS_KM, MAX_LENGTH, MAX_PLACES
+from streamgeo.query.filters import MAX_LENGTH, MAX_PLACES, Filters
 from streamgeo.sources import read_bytes
 from streamgeo.web.limits import MAX_BODY_BYTES, MAX_DOCUMENTS
+
+_HELP = {field.name: field.metadata["help"] for field in fields(Filters)}
 
 
 def optional(description: str, **rules: Any) -> Any:
@@ -37,21 +40,19 @@ class Where(Parameters):
     """The filters. `Filters` reads and checks the values."""
 
     place: list[str] = Field(
-        [],
-        serialization_alias="places",
-        description=f"A name or place id; up to {MAX_PLACES}. A region includes what lies in it.",
+        [], serialization_alias="places", description=f"{_HELP['places']} Up to {MAX_PLACES}."
     )
-    match: Literal["all", "any"] = Field("all", description="How many of the places must occur.")
-    near: str = optional("A place, or `lat,lon`.")
-    radius_km: float = optional(f"How near. Default: {DEFAULT_RADIUS_KM:g}.", ge=0)
-    box: str = optional("`west,south,east,north`; west > east crosses the antimeridian.")
-    words: str = optional("Words that must all occur, in any form.", max_length=MAX_LENGTH)
-    section: str = optional("The document's strongest section.")
-    topic: int = optional("The document's strongest contextual topic.", ge=0)
-    source: str = optional("The document's source.")
-    since: str = optional("An ISO date or time, or an age such as `90m`, `24h` or `7d`.")
-    until: str = optional("The same. A time is exclusive; a date includes its day.")
-    confidence: float = optional("The least confidence of a matching mention.", ge=0, le=1)
+    match: Literal["all", "any"] = optional(_HELP["match"])
+    near: str = optional(_HELP["near"])
+    radius_km: float = optional(_HELP["radius_km"], ge=0)
+    box: str = optional(_HELP["box"])
+    words: str = optional(_HELP["words"], max_length=MAX_LENGTH)
+    section: str = optional(_HELP["section"])
+    topic: int = optional(_HELP["topic"], ge=0)
+    source: str = optional(_HELP["source"])
+    since: str = optional(_HELP["since"])
+    until: str = optional(_HELP["until"])
+    confidence: float = optional(_HELP["confidence"], ge=0, le=1)
 
 
 async def _index(request: Request) -> Index:

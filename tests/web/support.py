@@ -15,7 +15,7 @@ MARKUP = '<img src="/static/nothing" onerror="window.ran = 1"><script>window.ran
 # Everything that a page shows of it is hostile, and characters outside the BMP come before its
 # places, so that UTF-16 offsets would miss them.
 AWKWARD = {
-    "id": "a/../b?c=d&e#f <i>é</i>\n",
+    "id": "a/../b?c=d&e#f <i>é</i>",
     "title": f"{MARKUP} in Timbuktu",
     "text": "🌍🌍 Heavy rain fell on Timbuktu, Mali, on Monday, and 𝕗looded the road to Bamako.",
     "source": "=<b>bold</b>",

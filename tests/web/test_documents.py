@@ -50,8 +50,8 @@ def test_add_reports_a_bad_line_and_keeps_the_others(empty):
 
 def test_any_id_can_be_added_got_and_deleted(empty):
     random = Random(0)
-    ids = ["https://example.com/a?b=c#d", "/lead", "trail/", "100%25", AWKWARD["id"].strip()]
-    ids += ["x" + "".join(random.choices("/.%?#+ \né🌍a", k=6)) + "x" for _ in range(15)]
+    ids = ["https://example.com/a?b=c#d", "/lead", "trail/", "100%25", AWKWARD["id"]]
+    ids += ["x" + "".join(random.choices("/.%?#+ é🌍a", k=6)) + "x" for _ in range(15)]
     empty.http.post("/api/documents", json=[{"id": id_, "text": "Rain."} for id_ in ids])
     for id_ in ids:
         path = f"/api/documents/{quote(id_, safe='')}"

@@ -8,6 +8,7 @@ from threading import Thread
 import httpx
 from playwright.sync_api import expect
 
+from streamgeo.web.pages import STATIC
 from tests.web.support import AWKWARD, MARKUP, serving
 
 LAND_DRAWN = """() => [...document.querySelectorAll("canvas.leaflet-tile")].some((tile) =>
@@ -71,12 +72,18 @@ def test_section_period_and_visible_area_narrow_the_list(sample, page):
     page.get_by_role("link", name="Clear all").click()
     expect_total(page, len(sample.index))
     page.locator(".timeline button").last.click()
-    last = sample.index.timeline().counts[-1]
+    last = sample.index.timeline(buckets=120).counts[-1]
     expect_total(page, last.count)
+
+    page.get_by_label("Time", exact=True).select_option("")
+    page.get_by_label("Time", exact=True).select_option("Between…")
+    page.get_by_label("From", exact=True).fill("2026-12-03")
+    page.get_by_label("To", exact=True).fill("2026-12-04")
+    expect_total(page, sample.index.search(since="2026-12-03", until="2026-12-04").total)
 
 
 def test_a_title_that_is_html_stays_text_in_the_list_and_the_pop_up(sample, page):
-    page.goto(f"{sample.url}/?place=Timbuktu")
+    page.goto(f"{sample.url}/?words=Timbuktu&view=16.8,-3,7")
     expect(page.locator(".headline")).to_have_text(AWKWARD["title"])
     expect(page.locator(".facts .source")).to_have_text(AWKWARD["source"])
     page.get_by_role("button", name="Timbuktu: 1 document").click()
@@ -126,13 +133,13 @@ def test_a_shared_link_asks_for_the_token_and_then_opens(settings, page):
         assert page.url == link
 
 
-def test_a_tile_server_replaces_the_borders(settings, page, tmp_path):
-    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+def test_a_tile_server_replaces_the_borders(settings, page):
+    handler = partial(SimpleHTTPRequestHandler, directory=STATIC)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as tiles:
         Thread(target=tiles.serve_forever, daemon=True).start()
         page.allowed = [origin := f"http://127.0.0.1:{tiles.server_port}/"]
-        with serving(settings, tiles=origin + "{z}/{x}/{y}.png", tiles_credit=MARKUP) as site:
-            with page.expect_response(f"{origin}2/*/*.png"):
-                page.goto(site.url)
+        with serving(settings, tiles=origin + "icon.svg?{z}/{x}/{y}", tiles_credit=MARKUP) as site:
+            page.goto(site.url)
+            expect(page.locator("img.leaflet-tile-loaded").first).to_be_visible()
             expect(page.locator(".credit")).to_have_text(MARKUP)
         tiles.shutdown()

@@ -28,8 +28,7 @@ def centre(element):
 
 
 def test_mentions_are_marked_exactly_and_nothing_becomes_markup(sample, page):
-    stored = sample.index.get(sample.index.search("Timbuktu").hits[0].id)
-    page.goto(address(sample, "/document", id=stored.id))
+    page.goto(address(sample, "/document", id=AWKWARD["id"]))
     expect(page.locator("article h1")).to_have_text(AWKWARD["title"])
     expect(page.locator("article .text")).to_have_text(AWKWARD["text"])
     expect(page.locator(".text mark")).to_have_text(["Timbuktu", "Mali", "Bamako"])
@@ -64,7 +63,7 @@ def test_related_documents_switch_mode_and_give_reasons(sample, page):
     page.goto(address(sample, "/document", id=(id_ := story(sample))))
     listed = page.locator(".related .headline")
     expect(listed).to_have_text(by_story := titles(sample.index.related(id_).hits))
-    expect(page.locator(".reasons").first).to_contain_text(re.compile("words 0.*Both name.*Bergen"))
+    expect(page.locator(".reasons").first).to_contain_text(re.compile("Both name.*Bergen.*words 0"))
     page.get_by_role("button", name="Section", exact=True).click()
     expect(listed).to_have_text(titles(sample.index.related(id_, by="section").hits))
     page.go_back()
@@ -163,7 +162,7 @@ def test_the_api_reference_works_offline(sample, page):
 
 def test_no_view_is_wider_than_a_phone(sample, page):
     page.set_viewport_size({"width": 360, "height": 740})
-    id_ = sample.index.search("Timbuktu").hits[0].id
+    id_ = AWKWARD["id"]
     for path in PAGES.keys() - {"/docs"}:
         page.goto(address(sample, path, id=id_, first="Lyon", second="Bergen") + "#text=Lyon")
         expect(page.locator("#pulse")).to_contain_text("Live")

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from fastapi import APIRouter, Request, Response
-from starlette.convertors import PathConvertor, register_url_convertor
 
 from streamgeo.document import Document, Rejected
 from streamgeo.errors import InputError
@@ -13,13 +12,6 @@ from streamgeo.web.responses import Json
 from streamgeo.web.schemas import EnrichedDocument, body
 
 router = APIRouter(tags=["documents"])
-
-
-class _AnyText(PathConvertor):
-    regex = r"[\s\S]+"  # line breaks too
-
-
-register_url_convertor("text", _AnyText())
 
 
 @dataclass
@@ -71,14 +63,14 @@ def add(batches: Batches, index: TheIndex, request: Request) -> Response:
 
 
 @router.get("/documents", response_model=EnrichedDocument, name="get_by_query")
-@router.get("/documents/{id:text}", response_model=EnrichedDocument)
+@router.get("/documents/{id:path}", response_model=EnrichedDocument)
 def get(id: str, index: TheIndex) -> Response:
     """A stored document. Clients tidy `.` and `..` out of paths; `?id=` carries any id."""
     return Json(index.get(id).to_dict())
 
 
 @router.delete("/documents", status_code=204, name="delete_by_query")
-@router.delete("/documents/{id:text}", status_code=204)
+@router.delete("/documents/{id:path}", status_code=204)
 def delete(id: str, index: TheIndex) -> None:
     """Delete a document. With Kafka, its tombstone also goes to the raw topic."""
     index.delete(id)

@@ -1,6 +1,7 @@
 // Numbers and times, as people read them.
 
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 2 });
+const KINDS = { admin1: "state or province", admin2: "county or district", admin3: "municipality" };
 const UNITS = [
   ["day", 86400],
   ["hour", 3600],
@@ -13,6 +14,7 @@ export const compact = (n) => (n < 1000 ? String(n) : COMPACT.format(n));
 export const percent = (share) => `${Math.round(share * 100)}%`;
 export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const kindOf = (place) => capital(KINDS[place.kind] ?? place.kind);
 
 export function duration(seconds) {
   const [unit, size] = UNITS.find(([, size]) => seconds >= size) ?? UNITS.at(-1);
@@ -28,8 +30,13 @@ export function day(time) {
   return new Date(time).toLocaleDateString(undefined, { dateStyle: "medium", timeZone: "UTC" });
 }
 
+/** A document's time. A source that gave only a date has it as midnight in UTC. */
+export const published = (time) => (isDate(time) ? day(time) : moment(time));
+const isDate = (time) => time.endsWith("T00:00:00Z");
+
 /** The hour for today's times, else the date. */
 export function brief(time) {
+  if (isDate(time)) return day(time);
   const date = new Date(time);
   const today = date.toDateString() === new Date().toDateString();
   return date.toLocaleString(undefined, today ? { timeStyle: "short" } : { dateStyle: "medium" });

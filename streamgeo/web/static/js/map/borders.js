@@ -2,6 +2,7 @@
 
 const TILE = 256;
 const DETAIL_ZOOM = 5;
+const LABEL_ZOOM = 3; // further out, bubbles would cover the names
 const LABEL_REACH = 100; // pixels: a label is drawn on every tile that it may touch
 
 const loaded = new Map();
@@ -78,7 +79,7 @@ function draw(tile, layer, { x, y, z }) {
   for (const { path } of land) pen.stroke(path);
   pen.restore();
 
-  for (const label of layer.labels) {
+  for (const label of z < LABEL_ZOOM ? [] : layer.labels) {
     const [across, down] = [(label.x - left) / pixel, (label.y - top) / pixel];
     const away = Math.max(Math.abs(across - TILE / 2), Math.abs(down - TILE / 2));
     if (label.zoom <= z && away < TILE / 2 + LABEL_REACH) write(pen, label, across, down, theme);

@@ -5,7 +5,7 @@ import { percent } from "../format.js";
 
 // Steps of viridis, which keeps its order under every common kind of colour blindness.
 const SCALE = ["#fde725", "#7ad151", "#22a884", "#2a788e", "#414487", "#440154"];
-const STRONG = 0.25; // the map is fitted to the cells of at least this weight
+const STRONG = 0.5; // the map is fitted to the cells of at least this weight
 
 const colour = (weight) => SCALE[Math.min(Math.floor(weight * SCALE.length), SCALE.length - 1)];
 
@@ -27,6 +27,6 @@ export function addCells(map) {
     const cells = features.toSorted((a, b) => a.properties.weight - b.properties.weight);
     layer.clearLayers().addData(cells);
     const strong = L.geoJSON(cells.filter((cell) => cell.properties.weight >= STRONG)).getBounds();
-    if (strong.isValid()) map.fitBounds(strong, { maxZoom: 5, padding: [16, 16], animate: false });
+    if (strong.isValid()) map.fitBounds(strong, { maxZoom: 5, padding: [8, 8], animate: false });
   };
 }

@@ -8,6 +8,7 @@ import { changed } from "../router.js";
 import { marker, visibleBox } from "./map.js";
 
 const CELL_PIXELS = 64;
+const OVERLAP = 3; // pixels
 const POPUP_DOCUMENTS = 4;
 
 /** Adds the bubbles of the documents that pass `filters()`, and returns their loader. */
@@ -21,15 +22,14 @@ export function addClusters(map, signal, filters) {
   }
 
   function show({ clusters }, asked) {
-    const largest = Math.max(20, ...clusters.map((cluster) => cluster.count));
     const before = bubbles;
     bubbles = new Map();
-    for (const cluster of clusters) {
-      const key = cluster.box.join();
+    for (const circle of circlesOf(map, clusters)) {
+      const key = circle.cluster.box.join();
       const bubble = before.get(key) ?? new Bubble(map, (cluster) => open(map, cluster, filters()));
       before.delete(key);
       bubbles.set(key, bubble);
-      bubble.update(cluster, largest, !asked);
+      bubble.update(circle, !asked);
     }
     for (const gone of before.values()) gone.marker.remove();
   }
@@ -46,16 +46,32 @@ class Bubble {
     this.marker = marker([0, 0], this.button).addTo(map);
   }
 
-  update(cluster, largest, live) {
+  update({ cluster, centre, size }, live) {
     const grew = live && cluster.count > (this.cluster?.count ?? 0);
-    const size = 20 + 28 * Math.sqrt((cluster.count - 1) / largest);
     this.cluster = cluster;
-    this.marker.setLatLng(pointOf(this.map, cluster)).setZIndexOffset(-100 * Math.round(size));
-    this.button.style.setProperty("--size", `${Math.round(size)}px`);
+    this.marker.setLatLng(this.map.unproject(centre));
+    this.button.style.setProperty("--size", `${size}px`);
     this.button.title = this.button.ariaLabel = describe(cluster);
     fill(this.button, compact(cluster.count));
     this.button.classList.toggle("grew", grew);
   }
+}
+
+/** Each cluster's size and centre in pixels. One that would hide a larger one steps aside. */
+function circlesOf(map, clusters) {
+  const largest = Math.max(20, ...clusters.map((cluster) => cluster.count));
+  const circles = [];
+  for (const cluster of clusters) {
+    const size = Math.round(20 + 28 * Math.sqrt((cluster.count - 1) / largest));
+    let centre = map.project(pointOf(map, cluster));
+    for (const other of circles) {
+      const [apart, wanted] = [centre.distanceTo(other.centre), (size + other.size) / 2 - OVERLAP];
+      if (!apart || apart >= wanted) continue;
+      centre = other.centre.add(centre.subtract(other.centre).multiplyBy(wanted / apart));
+    }
+    circles.push({ cluster, centre, size });
+  }
+  return circles;
 }
 
 /** The cluster's point, on the copy of the world that is in view. */

@@ -9,6 +9,7 @@ import { Borders } from "./borders.js";
 
 const BORDERS_MAX_ZOOM = 10;
 const TILES_MAX_ZOOM = 18;
+const SLACK = 1.25; // few regions are round
 const LEAST_RADIUS_KM = 60; // around a place that the map is fitted to
 
 /** A Leaflet map that follows its element's size, and lives until `signal` aborts. */
@@ -43,7 +44,7 @@ export function showPlaces(map, places) {
   if (!places.length) return showWorld(map);
   const bounds = L.latLngBounds();
   for (const { lat, lon, radius_km } of places) {
-    const radius = Math.max(radius_km ?? 0, LEAST_RADIUS_KM);
+    const radius = Math.max(SLACK * (radius_km ?? 0), LEAST_RADIUS_KM);
     bounds.extend(L.latLng(lat, lon).toBounds(2000 * radius));
   }
   map.fitBounds(bounds, { padding: [8, 8], animate: false });

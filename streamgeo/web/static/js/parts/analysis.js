@@ -81,7 +81,10 @@ function topicBars(title, kind, vector, signal) {
   const show = ({ topics }) => {
     const terms = (id) => topics.find((topic) => topic.id === id)?.terms.join(", ");
     const link = (topic) => h("a", { href: url("/topics", { kind, topic }) }, terms(topic));
-    fill(body, bars(top.map(([id, value]) => ({ label: link(id), value }))));
+    fill(
+      body,
+      bars(top.map(([id, value]) => ({ label: link(id), value, text: value.toFixed(2) }))),
+    );
   };
   const fetch = (signal) => get("topics", { kind, k: 0, terms: 3 }, signal);
   new Loader(body, { signal, fetch, show }).load();

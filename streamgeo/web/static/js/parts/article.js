@@ -2,7 +2,7 @@
 
 import { url } from "../api.js";
 import { externalLink, fill, h, pressable } from "../dom.js";
-import { capital, moment } from "../format.js";
+import { kindOf, moment, published } from "../format.js";
 import { bars } from "./controls.js";
 
 const UNSURE = 0.6; // below this confidence a mention is drawn as doubtful
@@ -79,7 +79,7 @@ export function byline(doc) {
   return h(
     "p.facts.byline",
     doc.source && h("a", { href: url("/", { source: doc.source }) }, doc.source),
-    h("time", doc.published ? moment(doc.published) : `Received ${moment(doc.received)}`),
+    h("time", doc.published ? published(doc.published) : `Received ${moment(doc.received)}`),
     doc.url && externalLink(doc.url, "Original ↗"),
   );
 }
@@ -100,7 +100,7 @@ function details(mention) {
   const within = mention.ancestors.map((ancestor) => ancestor.name).join(", ");
   return [
     h("strong", mention.name),
-    h("p.quiet", capital(mention.kind), within && ` in ${within}`),
+    h("p.quiet", kindOf(mention), within && ` in ${within}`),
     bars([{ label: "Confidence", value: mention.confidence }]),
     alternatives,
     h("a", { href: url("/", { place: mention.place_id }) }, `Search for ${mention.name}`),

@@ -43,3 +43,9 @@ export function chip(text, onRemove) {
   const remove = { type: "button", "aria-label": `Remove ${text}`, onclick: onRemove };
   return h("span.chip", h("span", text), h("button", remove, "×"));
 }
+
+/** Give a <select> its `choices`, which map values to labels, and choose one. */
+export function setOptions(select, choices, value) {
+  const options = Object.entries(choices).map(([value, label]) => new Option(label, value));
+  fill(select, options).value = value;
+}

@@ -2,7 +2,7 @@
 
 import { url } from "../api.js";
 import { h } from "../dom.js";
-import { brief, capital, headline, moment } from "../format.js";
+import { brief, capital, headline, published } from "../format.js";
 
 /** One document: its headline and facts, then anything in `more`. */
 export function hitItem(hit, ...more) {
@@ -29,7 +29,7 @@ function facts({ place, section, source, time }) {
     "p.facts",
     place && h("span.where", place),
     section && h("span", capital(section)),
-    h("time", { datetime: time, title: moment(time) }, brief(time)),
+    h("time", { datetime: time, title: published(time) }, brief(time)),
     source && h("span.source", source),
   );
 }

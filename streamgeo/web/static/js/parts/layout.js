@@ -1,10 +1,10 @@
 // Places a graph's nodes on a plane by stress majorization, so that distances follow the scores.
 
 const ROUNDS = 300;
+const SHORTEST = 170; // of an edge, which leaves room for its label
+const LONGEST = 300;
+const LEAST_SPREAD = 0.1; // scores that differ by less should not look far apart
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
-
-/** The length of an edge: the closer two documents, the shorter. Even twins leave room for labels. */
-const length = (score) => 110 + 240 * (1 - Math.min(Math.max(score, 0), 1));
 
 /** A point [x, y] for each id. Nodes that have one in `before` start from it. */
 export function layOut(ids, edges, before = new Map()) {
@@ -35,7 +35,11 @@ function relaxed(points, i, wanted) {
 
 /** The shortest way between every two nodes (Floyd and Warshall). */
 function distances(ids, edges) {
-  const apart = 4 * length(0); // for nodes with no way between them
+  const scores = edges.map((edge) => edge.score);
+  const best = Math.max(...scores);
+  const spread = Math.max(best - Math.min(...scores), LEAST_SPREAD);
+  const length = (score) => SHORTEST + ((LONGEST - SHORTEST) * (best - score)) / spread;
+  const apart = 4 * LONGEST; // for nodes with no way between them
   const table = ids.map((_, i) => ids.map((_, j) => (i === j ? 0 : apart)));
   for (const { source, target, score } of edges) {
     const [i, j] = [ids.indexOf(source), ids.indexOf(target)];

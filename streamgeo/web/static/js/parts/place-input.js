@@ -2,7 +2,7 @@
 
 import { get } from "../api.js";
 import { fill, h } from "../dom.js";
-import { capital, count } from "../format.js";
+import { count, kindOf } from "../format.js";
 
 let made = 0;
 
@@ -45,7 +45,7 @@ export function placeInput(label, placeholder, onChoose) {
     // Before the box loses focus, which would close the list.
     const onmousedown = (event) => (event.preventDefault(), choose(place.place_id));
     const documents = place.documents ? ` · ${count(place.documents, "document")}` : "";
-    const detail = h("small", capital(place.kind) + documents);
+    const detail = h("small", kindOf(place) + documents);
     return h("li", { id: `${id}-${i}`, role: "option", onmousedown }, place.label, detail);
   }
 

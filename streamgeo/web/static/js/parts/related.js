@@ -7,6 +7,7 @@ import { changed, go } from "../router.js";
 import { bar, switcher } from "./controls.js";
 import { hitItem } from "./hits.js";
 
+const NAMED = 3; // of the shared places
 const MODES = {
   story: ["Story", "The same story: words, places and time together."],
   place: ["Place", "The same places, whatever the subject."],
@@ -55,16 +56,13 @@ export function related(signal, fetch, ...headerLinks) {
 /** Why two documents are related. It takes a hit, or an edge of the graph. */
 export function reasons({ score, parts = {}, shared_places, duplicates }) {
   const named = Object.entries(parts).map(([part, n]) => `${PARTS[part] ?? part} ${n.toFixed(2)}`);
-  const shared = shared_places.map((place) => place.name).join(", ");
+  const names = shared_places.slice(0, NAMED).map((place) => place.name);
+  const others = shared_places.length - names.length;
+  const shared = `Both name ${names.join(", ")}${others ? ` and ${others} more` : ""}`;
   return h(
     "div.reasons",
-    h(
-      "p.score",
-      bar(score),
-      h("b", score.toFixed(2)),
-      h("span", named.length > 1 && named.join(" · ")),
-    ),
-    shared !== "" && h("p", `Both name ${shared}`),
+    h("p.score", bar(score), h("b", score.toFixed(2)), names.length ? shared : "No shared place"),
+    named.length > 1 && h("p", named.join(" · ")),
     duplicates > 0 && h("p", `Also ${count(duplicates, "near-duplicate")}`),
   );
 }

@@ -2,19 +2,14 @@
 
 import { get } from "../api.js";
 import { fill, h } from "../dom.js";
-import { capital, moment } from "../format.js";
+import { capital } from "../format.js";
 import { Loader } from "../loader.js";
 import { changed, go } from "../router.js";
-import { chip } from "./controls.js";
+import { chip, setOptions } from "./controls.js";
+import { periodPicker } from "./period.js";
 import { placeInput } from "./place-input.js";
 
 const SINGLE = "match words section since until topic source near radius_km confidence".split(" ");
-const AGES = {
-  "1h": "Last hour",
-  "24h": "Last 24 hours",
-  "7d": "Last 7 days",
-  "30d": "Last 30 days",
-};
 const MATCHES = { all: "All of these places", any: "Any of these places" };
 
 /** The API's filters among a URL's parameters. */
@@ -37,7 +32,7 @@ export function searchBar(signal) {
   const select = (label, onChoose) =>
     h("select", { "aria-label": label, onchange: ({ target }) => onChoose(target.value) });
   const sections = select("Section", (section) => set({ section }));
-  const times = select("Time", (since) => set({ since, until: null }));
+  const period = periodPicker(set);
   const match = select("Match", (match) => set({ match }));
   const chips = h("div.chips");
   const element = h(
@@ -46,7 +41,7 @@ export function searchBar(signal) {
     places.element,
     words,
     sections,
-    times,
+    period.elements,
     chips,
   );
   words.addEventListener("change", () => set({ words: words.value.trim() }));
@@ -55,26 +50,19 @@ export function searchBar(signal) {
   function draw() {
     const names = new Set([...sectionNames, filters.section].filter(Boolean));
     const byName = Object.fromEntries([...names].map((name) => [name, capital(name)]));
-    options(sections, { "": "All sections", ...byName }, filters.section ?? "");
-    const custom = filters.since &&
-      !(filters.since in AGES) && { [filters.since]: "Chosen period" };
-    options(times, { "": "Any time", ...AGES, ...custom }, filters.since ?? "");
-    options(match, MATCHES, filters.match ?? "all");
+    setOptions(sections, { "": "All sections", ...byName }, filters.section ?? "");
+    setOptions(match, MATCHES, filters.match ?? "all");
     drawChips();
   }
 
   function drawChips() {
-    const { place = [], since, until, topic, source, near, confidence } = filters;
+    const { place = [], topic, source, near, confidence } = filters;
     const without = (gone) => ({ place: place.filter((other) => other !== gone), view: null });
-    const when = (time) => (time.includes("T") ? moment(time) : time);
-    const period = [since && `from ${when(since)}`, until && `to ${when(until)}`].filter(Boolean);
     const removable = (text, changes) => chip(text, () => (set(changes), places.input.focus()));
     fill(
       chips,
       place.map((query) => removable(labels.get(query) ?? query, without(query))),
       place.length > 1 && match,
-      (until || (since && !(since in AGES))) &&
-        removable(capital(period.join(" ")), { since: null, until: null }),
       topic && removable(`Contextual topic ${topic}`, { topic: null }),
       source && removable(`Source: ${source}`, { source: null }),
       near && removable(`Near ${near}`, { near: null, radius_km: null }),
@@ -98,6 +86,7 @@ export function searchBar(signal) {
     update(current) {
       filters = current;
       words.value = filters.words ?? "";
+      period.update(filters);
       draw();
     },
     name(taken) {
@@ -106,12 +95,4 @@ export function searchBar(signal) {
       if (fresh.length) drawChips();
     },
   };
-}
-
-function options(select, choices, value) {
-  fill(
-    select,
-    Object.entries(choices).map(([value, text]) => new Option(text, value)),
-  );
-  select.value = value;
 }

@@ -15,7 +15,9 @@ export function showDocument(root, signal) {
   const [facts, text, aside] = [h("div"), h("div"), h("aside.analysis")];
   const graphLink = h("a", "Relevance graph");
   const others = related(signal, (by, signal) => get("related", { id, by }, signal), graphLink);
-  root.append(h("div.document", h("div.reading", facts, text), aside, others.element));
+  const jump = (name, part) => h("button.link", { onclick: () => part.scrollIntoView() }, name);
+  const jumps = h("p.jumps", jump("↓ Map", aside), jump("↓ Related", others.element));
+  root.append(h("div.document", h("div.reading", jumps, facts, text), aside, others.element));
 
   function show(doc) {
     shown?.abort();

@@ -12,6 +12,7 @@ import { changed, go, setTitle } from "../router.js";
 
 const NEIGHBOURS = 7;
 const MOST_EXPANDED = 12;
+const CROWDED_ZOOM = -0.5; // further out, labels would cover each other
 const HELP =
   "A larger circle has more places, and a shorter line joins closer documents. " +
   "Double-click a circle, or press Enter twice, to expand it.";
@@ -40,6 +41,7 @@ export function showGraph(root, signal) {
   const plane = createCanvas(canvas, signal, options).setView([0, 0], 0);
   const [lines, circles] = [L.layerGroup().addTo(plane), L.featureGroup().addTo(plane)];
   const buttons = new Map();
+  plane.on("zoomend", () => canvas.classList.toggle("crowded", plane.getZoom() < CROWDED_ZOOM));
 
   function show(parts) {
     const { nodes, edges } = merge(parts);
@@ -49,7 +51,7 @@ export function showGraph(root, signal) {
     circles.clearLayers();
     buttons.clear();
     for (const node of nodes.values()) circles.addLayer(marker(at(node.id), circle(node)));
-    plane.fitBounds(circles.getBounds(), { padding: [80, 64], maxZoom: 0.8, animate: false });
+    plane.fitBounds(circles.getBounds(), { padding: [56, 64], maxZoom: 0.8, animate: false });
     choose(expanded.at(-1));
     if (hadFocus) buttons.get(chosen).focus({ preventScroll: true });
   }

@@ -3,9 +3,10 @@
 import { h } from "../dom.js";
 import { addClusters } from "../map/clusters.js";
 import { createMap, showPlaces, showWorld, visibleBox } from "../map/map.js";
-import { timeline, trending } from "../parts/activity.js";
 import { results } from "../parts/results.js";
 import { filtersOf, searchBar } from "../parts/search-bar.js";
+import { timeline } from "../parts/timeline.js";
+import { trending } from "../parts/trending.js";
 import { changed, go, remember } from "../router.js";
 
 export function showLive(root, signal) {

@@ -10,7 +10,7 @@ import { pulse } from "../pulse.js";
 const HISTORY = 120; // seconds of the rate that are charted
 const AVERAGED = 5;
 const MODELS = {
-  sections: ["Sections", "The shipped weights"],
+  sections: ["Sections", "Built in"],
   lda: ["LDA topics", "Not learned yet"],
   context: ["Contextual topics", "Not learned yet"],
 };
@@ -105,7 +105,7 @@ function streamFigures(stream) {
 
 function storeFigures({ documents, commits, oldest, newest, server_bytes, models }) {
   const model = ([kind, [name, without]]) => {
-    if (!models[kind]) return figure(name, "–", without);
+    if (!models[kind]) return figure(name, without);
     const { version, age_seconds, published } = models[kind];
     return figure(name, `${duration(age_seconds)} old`, `Version ${version}, ${moment(published)}`);
   };
