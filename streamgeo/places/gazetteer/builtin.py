@@ -1,13 +1,13 @@
 """The gazetteer that ships with the package. It is indexed on first use, into the user's cache."""
 
-import os
+import shutil
 from pathlib import Path
 
 from platformdirs import user_cache_path
 from xxhash import xxh3_64
 
 from streamgeo.errors import SettingsError
-from streamgeo.places.gazetteer.folder import MANIFEST, staging, write
+from streamgeo.places.gazetteer.folder import is_whole, staging, write
 from streamgeo.places.gazetteer.schema import FORMAT
 from streamgeo.places.gazetteer.tables import Tables
 from streamgeo.text.assets import DATA
@@ -20,12 +20,14 @@ def builtin_folder() -> Path:
     digest.update((DATA / "characters.npz").read_bytes())  # the keys depend on it
     folder = user_cache_path("streamgeo") / f"gazetteer-{FORMAT}-{digest.hexdigest()}"
     try:
-        if not (folder / MANIFEST).exists():
+        if not is_whole(folder):
             with staging(folder) as staged:
                 write(staged, Tables.load(SHIPPED))
+                if folder.exists() and not is_whole(folder):  # a cache cleaner took some files
+                    shutil.rmtree(folder)
                 staged.rename(folder)
     except OSError as error:
-        if not os.path.exists(folder / MANIFEST):  # noqa: PTH110 (else another process won)
+        if not is_whole(folder):  # else another process was first
             raise SettingsError(
                 f"Cannot unpack the gazetteer into {folder}: {error.strerror}. Remove that "
                 "folder, or set XDG_CACHE_HOME to a writable one with 200 MB free."

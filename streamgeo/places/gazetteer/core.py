@@ -1,8 +1,11 @@
 """The gazetteer, once opened."""
 
-from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -10,12 +13,16 @@ from numpy.typing import NDArray
 
 from streamgeo.document import PlaceRef
 from streamgeo.places.gazetteer import search
+from streamgeo.places.gazetteer.additions import BLOCKED, appended, with_names
+from streamgeo.places.gazetteer.features import derive
 from streamgeo.places.gazetteer.folder import open_arrays
 from streamgeo.places.gazetteer.ids import format_id, geonameid, parse_id
-from streamgeo.places.gazetteer.indexing import positions
+from streamgeo.places.gazetteer.indexing import link, positions
 from streamgeo.places.gazetteer.matching import Lexicon, prefix_keys
-from streamgeo.places.gazetteer.schema import KINDS, PARENTS
+from streamgeo.places.gazetteer.schema import KINDS, PARENTS, USER
 from streamgeo.places.gazetteer.spelling import WrittenNames
+from streamgeo.places.gazetteer.tables import Draft, Tables, entries
+from streamgeo.places.gazetteer.variants import respellings
 from streamgeo.text.ragged import Ragged
 from streamgeo.text.table import find
 
@@ -51,6 +58,10 @@ class Gazetteer:
         text = Ragged(arrays["offsets"], arrays["text"])
         self.written = [WrittenNames(text, arrays["readings"], arrays["heads"], arrays["order"])]
         self.place = lru_cache(_CACHED_PLACES)(self._place)
+        self._lexicon = Lexicon(*(arrays[name] for name in Lexicon._fields))
+        self._own_names: dict[int, str] = {}
+        self._unkeyed: list[tuple[str, int]] = []  # keying needs Numba, so it waits for a tagger
+        self._lock = Lock()
 
     def __len__(self) -> int:
         return len(self.places)
@@ -64,11 +75,17 @@ class Gazetteer:
 
         Raises NotFoundError, with suggestions, if there is none.
         """
-        return self.get(query.strip()) or self.place(search.find(self, query))
+        return self.find_all(query, 1)[0]
+
+    def find_all(self, query: str, k: int = 10) -> list[Place]:
+        """What `find` gives, followed by its namesakes: `k` places at most."""
+        if place := self.get(query.strip()):
+            return [place]
+        return _told_apart([self.place(row) for row in search.find(self, query, k)])
 
     def suggest(self, prefix: str, k: int = 10) -> list[Place]:
         """The `k` most prominent places with a name that starts so, as for "spr" or "Paris, T"."""
-        return [self.place(row) for row in search.suggest(self, prefix, k)]
+        return _told_apart([self.place(row) for row in search.suggest(self, prefix, k)])
 
     def row(self, place_id: str) -> int | None:
         """Where the place with this id is in `places`."""
@@ -81,9 +98,14 @@ class Gazetteer:
         at = positions(self._arrays["ids"], ids)
         return np.where(at >= 0, self._arrays["id_rows"][at], at)
 
-    @cached_property
+    @property
     def lexicon(self) -> Lexicon:
-        return Lexicon(*(self._arrays[name] for name in Lexicon._fields))
+        with self._lock:
+            if self._unkeyed:
+                names, rows = zip(*self._unkeyed, strict=True)
+                self._lexicon = with_names(self._lexicon, self._room, list(names), rows)
+                self._unkeyed = []
+            return self._lexicon
 
     def lookup(self, text: str) -> int:
         """The position in `lexicon.names` of the name that is this whole text, or -1."""
@@ -94,10 +116,35 @@ class Gazetteer:
 
     def readings(self, name: int) -> NDArray[Any]:
         """The entries of a position in `lexicon.names`, best first; none for -1."""
-        start, count = self.lexicon.names[name].item()[:2] if name >= 0 else (0, 0)
-        return self.lexicon.entries[start : start + count]
+        _, _, names, listed = self.lexicon
+        start, count = names[name].item()[:2] if name >= 0 else (0, 0)
+        return listed[start : start + count]
+
+    def add_places(self, drafts: Sequence[Draft]) -> None:
+        """Take in the user's places, once and before the gazetteer is shared."""
+        drafts = sorted(drafts, key=lambda draft: draft.id)  # users' ids come after all others
+        tables, first = Tables.of(drafts), len(self)
+        derive(tables.places)
+        link(tables.places, first, self.rows(tables.parents), self.places)
+        rows = np.arange(first, first + len(drafts), dtype=np.int32)
+        added = {"places": tables.places, "ids": tables.places["id"], "id_rows": rows}
+        self._arrays |= {name: appended(self._room[name], first, added[name]) for name in added}
+        self.places = self._arrays["places"]
+        self._own_names = {row: draft.name for row, draft in enumerate(drafts, first)}
+        aliases = [(name, row) for row, d in enumerate(drafts, first) for name, _ in d.names]
+        self.add_names([(name, row) for row, name in self._own_names.items()] + aliases)
+
+    def add_names(self, meanings: Sequence[tuple[str, int]]) -> None:
+        """Take in the user's names, each with the row that it means or BLOCKED."""
+        forms = [(form, row) for name, row in meanings for form in respellings(name)]
+        self._unkeyed += forms
+        if findable := [(form, row) for form, row in forms if row != BLOCKED]:
+            names, rows = zip(*findable, strict=True)
+            self.written.append(WrittenNames.of(names, entries(rows, USER)))
 
     def _name(self, row: int) -> str:
+        if row in self._own_names:
+            return self._own_names[row]
         return self.written[0].text[self.places["name"][row]][:-1].tobytes().decode()
 
     def _place(self, row: int) -> Place:
@@ -122,6 +169,25 @@ class Gazetteer:
                 for area in around.values()
             ),
             population=record["population"],
-            label=", ".join([name, *shown]),
+            label=", ".join([name, *dict.fromkeys(shown)]),
             row=int(row),
         )
+
+
+def _told_apart(places: list[Place]) -> list[Place]:
+    """Add a county, a kind or at worst an id to each label that an earlier place has too."""
+    labels: set[str] = set()
+    counties = Counter((place.label, _county(place)) for place in places)
+    for i, place in enumerate(places):
+        areas = place.label.removeprefix(place.name)
+        details = ["", f" ({place.kind})", f" ({place.place_id})"]
+        if (county := _county(place)) and counties[place.label, county] == 1:
+            details.insert(1, f", {county}")
+        label = next(text for d in details if (text := place.name + d + areas) not in labels)
+        labels.add(label)
+        places[i] = replace(place, label=label)
+    return places
+
+
+def _county(place: Place) -> str | None:
+    return next((area["name"] for area in place.ancestors if area["kind"] == "admin2"), None)

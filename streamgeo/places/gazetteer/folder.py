@@ -12,7 +12,7 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from streamgeo.errors import SettingsError
+from streamgeo.errors import InputError, SettingsError
 from streamgeo.places.gazetteer.features import derive, standing
 from streamgeo.places.gazetteer.indexing import (
     BATCH,
@@ -69,6 +69,18 @@ def staging(folder: Path) -> Iterator[Path]:
         staged = Path(holder, "new")
         staged.mkdir()
         yield staged
+
+
+def is_whole(folder: Path) -> bool:
+    return all(os.access(folder / name, os.R_OK) for name in (MANIFEST, *_ARRAYS))
+
+
+def check_replaceable(folder: Path) -> None:
+    """Refuse a folder that holds anything but a gazetteer, since replacing it would lose that."""
+    if folder.exists():
+        ours = {MANIFEST, *_ARRAYS} if (folder / MANIFEST).exists() else set()
+        if not folder.is_dir() or {path.name for path in folder.iterdir()} - ours:
+            raise InputError(f"{folder} holds other files. Choose a new or an empty folder.")
 
 
 def replace(folder: Path, staged: Path) -> None:

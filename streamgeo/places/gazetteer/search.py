@@ -24,13 +24,16 @@ _RESPELLED = 3000  # the most prominent names that are compared with a misspelt 
 _NEARBY_KM = 30
 
 
-def find(gazetteer: "Gazetteer", query: str) -> int:
-    """The row of the likeliest place."""
+def find(gazetteer: "Gazetteer", query: str, k: int) -> list[int]:
+    """The rows of the `k` likeliest places. There is at least one."""
     if len(query) > MAX_QUERY:
         raise NotFoundError(f"No place has a name of over {MAX_QUERY} characters.")
     for name, areas in _parses(query):
-        for row in _matches(gazetteer, name, areas, prefix=False):
-            return row
+        if rows := list(islice(_matches(gazetteer, name, areas, prefix=False), max(k, 5))):
+            # "New York, United States" is the state's own label, though the city fits it too.
+            return sorted(
+                rows, key=lambda row: bool(areas) and gazetteer.place(row).label != query
+            )[:k]
     name = query.split(",")[0]
     close = list(islice(_matches(gazetteer, name, (), prefix=False), 3))
     close = close or _respelled(gazetteer, name)
@@ -101,9 +104,11 @@ def _ranked(
 def _inside(
     gazetteer: "Gazetteer", rows: NDArray[Any], area: str, *, prefix: bool
 ) -> NDArray[np.bool_]:
-    """Which of `rows` lie in an area of this name or country code, or else by such a town."""
-    places = gazetteer.places[rows]
-    inside = places["country_code"] == area.strip().upper().encode(errors="replace")
+    """Which of `rows` are of this kind, in this area or country code, or else by this town."""
+    places, area = gazetteer.places[rows], area.strip(" )")
+    if area in schema.KINDS:
+        return places["kind"] == schema.KINDS.index(area)
+    inside = places["country_code"] == area.upper().encode(errors="replace")
     named = np.fromiter(islice(_named(gazetteer, area, prefix=prefix), 2000), np.int64)
     for level in schema.PARENTS:
         inside |= np.isin(places[level], named) & (places[level] != rows)

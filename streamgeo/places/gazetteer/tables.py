@@ -67,14 +67,13 @@ class Tables:
         parents = np.array([draft.parent for draft in drafts], np.int64)
         return cls(places, parents, names, entries(np.repeat(np.arange(len(drafts)), counts), hows))
 
-    def add_names(self, other: "Tables", rows: NDArray[Any]) -> None:
-        """Give the names of `other`'s places to our places in `rows`."""
-        added = entries(rows[other.readings["place"]], other.readings["how"])
-        self.names += other.names
-        self.readings = np.concatenate([self.readings, added], dtype=ENTRY)
+    def add_names(self, names: Sequence[str], rows: Any, hows: Any) -> None:
+        self.names += names
+        self.readings = np.concatenate([self.readings, entries(rows, hows)], dtype=ENTRY)
 
     def extend(self, other: "Tables") -> None:
-        self.add_names(other, len(self.places) + np.arange(len(other.places)))
+        rows = len(self.places) + other.readings["place"]
+        self.add_names(other.names, rows, other.readings["how"])
         self.places = np.concatenate([self.places, other.places], dtype=PLACE)
         self.parents = np.concatenate([self.parents, other.parents])
 

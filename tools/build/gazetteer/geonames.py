@@ -1,4 +1,4 @@
-"""Continents, countries, their divisions and towns: GeoNames, pieced together from four packages."""
+"""Continents, countries, their divisions and towns: GeoNames, pieced from four packages."""
 
 import pickle
 import re
@@ -23,9 +23,9 @@ _LATIN = re.compile(r"[\x20-\u024f\u0300-\u036f\u1e00-\u1eff‘’ʻʼ]+")
 # To keep the package small, lesser places lose their names in other scripts.
 _ALL_SCRIPTS_POPULATION = 50_000
 _GENERIC_WORDS = (
-    "Province State Region Governorate Prefecture County District Department Oblast Canton "
-    "Municipality Division Parish Emirate"
-).split()
+    "Province", "State", "Region", "Governorate", "Prefecture", "County", "District", "Department",
+    "Oblast", "Canton", "Municipality", "Division", "Parish", "Emirate",
+)  # fmt: skip
 # What news in English calls a country's second-level areas.
 _SECOND_LEVEL = {"GB": "County", "CN": "Prefecture", "ID": "Regency", "BR": "Municipality"}
 _OTHER_FEATURES = {

@@ -1,4 +1,4 @@
-"""Natural Earth: seas, islands, ranges, deserts, lakes, rivers, and divisions that GeoNames lacks."""
+"""Natural Earth: seas, islands, ranges, deserts, lakes, rivers, and a few more divisions."""
 
 import re
 from collections import defaultdict
