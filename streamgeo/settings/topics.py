@@ -28,7 +28,7 @@ class TopicSettings:
         None, "How C is factorized. A new store has nmf.", choices=("nmf", "ica", "pca")
     )
     contextual_topics: int | None = setting(
-        None, "The number of contextual topics. A new store has 20.", minimum=2, maximum=100
+        None, "The number of contextual topics. A new store has 24.", minimum=2, maximum=100
     )
     min_term_count: int | None = setting(
         None, "Terms with a smaller sum in C are left out. A new store has 5.", minimum=1

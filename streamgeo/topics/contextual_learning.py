@@ -82,18 +82,17 @@ def weighted_matrix(read: Reader, recipe: Recipe) -> tuple[Keys, Vocabulary, Flo
 
 
 def _weigh(matrix: Any) -> Floats:
-    """Apply tf-idf in place, and return the idf."""
+    """Apply tf-idf in place, and return the idf.
+
+    Rows are cut to about length 1, or the topics would only restate the busiest cities. Rows far
+    shorter than usual stay short, since they rest on a document or two.
+    """
     spread = np.bincount(matrix.indices, minlength=matrix.shape[1])
     rarity = np.log((matrix.shape[0] + 1) / (spread + 0.5)).astype(np.float32)
     matrix.data *= rarity.take(matrix.indices)
     lengths = np.sqrt(np.add.reduceat(matrix.data**2, matrix.indptr[:-1]))
-    matrix.data /= np.repeat(
-        (lengths**2 + PIVOT * np.median(lengths) ** 2) ** POWER, np.diff(matrix.indptr)
-    )
+    matrix.data /= np.repeat(np.hypot(lengths, np.median(lengths) / 2), np.diff(matrix.indptr))
     return rarity
-
-
-PIVOT, POWER = 1, 0.5
 
 
 def _usable(counts: Counts, recipe: Recipe) -> Ragged:

@@ -19,7 +19,7 @@ class Recipe:
     grid_step: float = 1.0
     grid_bounds: str = "-180,-90,180,90"
     method: str = "nmf"
-    contextual_topics: int = 20
+    contextual_topics: int = 24
     min_term_count: int = 5
     grid_terms: str = "common"
     normalisation: str = "tf-idf"

@@ -17,28 +17,34 @@ from streamgeo.topics.features import Features
 from streamgeo.topics.vocabulary import Arrays, Bags, Floats, Vocabulary, pack_words, unpack_words
 
 MAX_SECTIONS, MAX_NAME = 100, 40
-LENGTH_FLOOR = 30.0  # about one uncommon word: a text of fewer gets timid scores
-_SEED_GAIN = 3.0  # turns WordNet's 4, 3 and 2 into weights that compete with trained ones
+_LENGTH_FLOOR = 10.0  # about one common word: a text of a word or two gets timid scores
+_SHORT, _LONG = 30, 80  # known terms; between the two, a text is partly both
+_SEED_GAIN = 4.5  # turns WordNet's 4, 3 and 2 into weights that compete with trained ones
 
 _DAMPED = (1 + np.log(np.arange(t.MAX_COUNT + 1).clip(1))).astype(np.float32)
-_FLAGS = np.arange(256)
-_EMPHASIS = np.select(
-    [_FLAGS & t.STOP > 0, _FLAGS & t.TITLE > 0, _FLAGS & t.LEAD > 0], [0, 2, 1.5], 1
-)
+_EMPHASIS = np.select(  # by flags
+    [np.arange(256) & flag > 0 for flag in (t.STOP, t.TITLE, t.LEAD)], [0, 2, 1.5], 1
+).astype(np.float32)
 
 
-def term_weights(terms: Ragged) -> Floats:
+def tf_idf(terms: Ragged, vocabulary: Vocabulary, rarity: Floats) -> Bags:
     """Damped counts, raised for the title and the lead, which say what a text is about."""
-    emphasis = _EMPHASIS.astype(np.float32).take(terms.values["flags"])
-    return _DAMPED.take(terms.values["count"]) * emphasis
+    weights = _DAMPED.take(terms.values["count"]) * _EMPHASIS.take(terms.values["flags"])
+    return vocabulary.bags(terms, weights).unit(rarity, _LENGTH_FLOOR)
+
+
+def longness(bags: Bags) -> Floats:
+    """0 for a headline or a tweet, and 1 for an article."""
+    return np.interp(np.diff(bags.offsets), [_SHORT, _LONG], [0, 1]).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
 class Sections:
-    """Scores texts. `weights` has a row for each term, and a column more than there are `names`.
+    """Scores texts. `weights[term, 0]` has a weight for each of `names`, then for "none of them".
 
-    The method "weights" is a softmax over tf-idf, whose last column is "none of them". The method
-    "wordnet" (Zhang 2014, 4.2) divides the summed weights by the text's length.
+    The method "weights" is a softmax over tf-idf. Articles add `weights[term, 1]`, since a word
+    says more in a headline than it does in passing. The method "wordnet" (Zhang 2014, 4.2) divides
+    the summed weights by the text's length.
 
     >>> sections = shipped_sections().define("crime", ["crime", "police", "thief", "arrest"])
     >>> scores = sections.score(["Police arrested two burglars."])[0]
@@ -76,24 +82,25 @@ class Sections:
     def scores(self, terms: Ragged) -> Floats:
         if self.method == "wordnet":
             counts = terms.values["count"]
-            sums = self.vocabulary.bags(terms, counts).times(self.weights)[:, :-1]
+            sums, _ = self._sums(self.vocabulary.bags(terms, counts))
             lengths = np.bincount(terms.owners(), counts, len(terms)).clip(1)
-            return sums / lengths[:, None].astype(np.float32)
-        logits = self.bags(terms).times(self.weights)
+            return sums[:, :-1] / lengths[:, None].astype(np.float32)
+        bags = tf_idf(terms, self.vocabulary, self.rarity)
+        logits, for_long = self._sums(bags)
+        logits = logits + longness(bags)[:, None] * for_long
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return odds[:, :-1] / odds.sum(axis=1, keepdims=True)
 
-    def bags(self, terms: Ragged) -> Bags:
-        return self.vocabulary.bags(terms, term_weights(terms)).unit(self.rarity, LENGTH_FLOOR)
+    def _sums(self, bags: Bags) -> list[Floats]:
+        return np.hsplit(bags.times(self.weights.reshape(len(self.weights), -1)), 2)
 
     def define(self, name: str, seeds: Sequence[str]) -> "Sections":
         """Add or replace a section, grown in WordNet from seed words such as "court#2"."""
         name, (ids, weights) = section_name(name), wordnet.grow(seeds)
         grown = self.including([name], ids)
         column = grown.vocabulary.carry(Vocabulary(ids), weights)
-        grown.weights[:, grown.names.index(name)] = column * (
-            _SEED_GAIN if self.method == "weights" else 1
-        )
+        gain = _SEED_GAIN if self.method == "weights" else 1
+        grown.weights[:, :, grown.names.index(name)] = np.outer(column, [gain, 0])
         return grown
 
     def without(self, name: str) -> "Sections":
@@ -102,7 +109,7 @@ class Sections:
         if len(self.names) == 1:
             raise InputError(f"{name!r} is the only section. Define another before removing it.")
         column = self.names.index(name)
-        weights = np.delete(self.weights, column, axis=1)
+        weights = self.weights.compress(np.arange(len(self.names) + 1) != column, axis=2)
         return replace(self, names=self.names[:column] + self.names[column + 1 :], weights=weights)
 
     def including(self, names: Sequence[str], ids: NDArray[np.uint32]) -> "Sections":
@@ -114,13 +121,13 @@ class Sections:
                 f"{MAX_SECTIONS}. Use fewer labels, or remove some sections."
             )
         new = np.setdiff1d(ids, self.vocabulary.ids)
-        weights = np.insert(self.weights, [-1] * len(added), 0, axis=1) if added else self.weights
+        weights = np.insert(self.weights, np.full(len(added), -1), 0, axis=2)
         return replace(
             self,
             names=(*self.names, *added),
             vocabulary=Vocabulary(np.append(self.vocabulary.ids, new)),
             rarity=np.pad(self.rarity, (0, len(new)), constant_values=self.rarity.max(initial=1)),
-            weights=np.ascontiguousarray(np.pad(weights, ((0, len(new)), (0, 0)))),
+            weights=np.ascontiguousarray(np.pad(weights, ((0, len(new)), (0, 0), (0, 0)))),
         )
 
 
@@ -146,7 +153,7 @@ def shipped_sections() -> Sections:
 @cache
 def wordnet_sections() -> Sections:
     """The thesis's ten sections by its own method, with no training."""
-    nothing = Vocabulary(np.empty(0, np.uint32)), np.empty(0, "f4"), np.empty((0, 1), "f4")
+    nothing = Vocabulary(np.empty(0, np.uint32)), np.empty(0, "f4"), np.empty((0, 2, 1), "f4")
     sections = Sections(0, "wordnet", (), *nothing)
     for name, seeds in wordnet.SEEDS.items():
         sections = sections.define(name, seeds.split(", "))

@@ -7,10 +7,11 @@ from river import linear_model, optim
 
 from streamgeo.errors import InputError
 from streamgeo.text.ragged import Ragged
-from streamgeo.topics.sections import Sections
+from streamgeo.topics.sections import Sections, longness, tf_idf
+from streamgeo.topics.vocabulary import Bags
 
-_RATE = 2.0  # rows have length 1, so steps can be large
-_STEPS = 3_000  # a small file is gone over several times, up to _MAX_PASSES
+_RATE = 3.0  # rows have length 1, so steps can be large
+_WORK = 200_000  # terms; a smaller file is gone over several times
 _MAX_PASSES = 5
 _MAX_NEW_TERMS = 20_000
 
@@ -28,18 +29,25 @@ def learn_sections(sections: Sections, terms: Ragged, labels: Sequence[str]) -> 
     documents[sections.vocabulary.columns(ids) >= 0] = 0
     frequent = np.argsort(-documents, kind="stable")[:_MAX_NEW_TERMS]
     adapted = sections.including(labels, ids[frequent[documents[frequent] > 1]])
-    bags = adapted.bags(terms)
-    used = np.unique(bags.columns).tolist()
+    _descend(adapted, tf_idf(terms, adapted.vocabulary, adapted.rarity), labels)
+    return adapted
 
+
+def _descend(sections: Sections, bags: Bags, labels: Sequence[str]) -> None:
+    """Train the weights in place. Each term is two features: for any text, and for a long one."""
+    matrix, long = sections.weights.reshape(-1, len(sections.names) + 1), longness(bags)
+    used = (2 * np.unique(bags.columns)[:, None] + [0, 1]).ravel().tolist()
     model = linear_model.SoftmaxRegression(optimizer=optim.SGD(_RATE))
-    for column, weights in enumerate(adapted.weights[used].T.tolist()):
-        model.weights[column].update(zip(used, weights, strict=True))
+    for column, weights in enumerate(matrix.T):
+        model.weights[column].update(zip(used, weights[used].tolist(), strict=True))
     random = np.random.default_rng(0)
-    for _ in range(min(_MAX_PASSES, 1 + _STEPS // len(labels))):
+    for _ in range(min(_MAX_PASSES, 1 + _WORK // (len(bags.columns) + 1))):
         for row in random.permutation(len(labels)):  # files are often sorted by label
             span = slice(*bags.offsets[row : row + 2])
-            x = dict(zip(bags.columns[span].tolist(), bags.weights[span].tolist(), strict=True))
-            model.learn_one(x, adapted.names.index(labels[row]))
+            features, values = 2 * bags.columns[span], bags.weights[span]
+            x = dict(zip(features.tolist(), values.tolist(), strict=True))
+            if long[row]:
+                x.update(zip((features + 1).tolist(), (values * long[row]).tolist(), strict=True))
+            model.learn_one(x, sections.names.index(labels[row]))
     for column, learned in model.weights.items():
-        adapted.weights[used, column] = [learned[term] for term in used]
-    return adapted
+        matrix[used, column] = [learned[feature] for feature in used]
