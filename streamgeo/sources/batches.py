@@ -16,23 +16,21 @@ BATCH_CHARS = 1 << 20
 _LINGER = 0.02  # seconds that a live batch waits for more after its first document
 
 
-@dataclass
+@dataclass(slots=True)
 class Batch:
     items: list[Document | Rejected] = field(default_factory=list)
     checkpoints: dict[str, bytes] = field(default_factory=dict)
     chars: int = 0
+    full: bool = False
 
     def add(self, item: Item) -> None:
-        if isinstance(item, Checkpoint):
+        if isinstance(item, Document):
+            self.chars += len(item.text)
+        elif isinstance(item, Checkpoint):
             self.checkpoints[item.key] = item.value
             return
         self.items.append(item)
-        if isinstance(item, Document):
-            self.chars += len(item.text)
-
-    @property
-    def full(self) -> bool:
-        return len(self.items) >= BATCH_DOCUMENTS or self.chars >= BATCH_CHARS
+        self.full = len(self.items) >= BATCH_DOCUMENTS or self.chars >= BATCH_CHARS
 
 
 def in_batches(items: Iterable[Item]) -> Iterator[Batch]:

@@ -78,7 +78,7 @@ def _order(first: int, second: int) -> str | None:
 
 def _parse(value: Any, order: DateOrder) -> datetime:
     if isinstance(value, str):
-        if value[4:5] == "-":
+        if value[4:5] == "-":  # without it, an epoch time could pass for a compact ISO one
             try:
                 return datetime.fromisoformat(value)
             except ValueError:

@@ -23,7 +23,7 @@ _UNREADABLE = {
     b"\xfd7zXZ": "compressed with xz. Pipe it in through xzcat",
     b"BZh9": "compressed with bzip2. Pipe it in through bzcat",
 }
-_JSON = re.compile(r'\A(?:\{|\[\s*(?:[{"\[\]]|\Z))|^\{ *"', re.MULTILINE)
+_JSON = re.compile(r'\A(?:(?://|```).*+\s++)*+(?:\{|\[\s*(?:[{"\[\]]|\Z))|^\{ *"', re.MULTILINE)
 _ROOT = re.compile(r"<(?:\w+:)?(rss|feed|RDF|opml|html|HTML|body|article)[\s>]|<!(?i:doctype html)")
 _ROOTS = {"rss": "feed", "feed": "feed", "RDF": "feed", "opml": "opml"}
 _SEPARATOR = re.compile(r"[,;\t|]")

@@ -39,12 +39,13 @@ def read_feed(
             sanitize_html=False,
             resolve_relative_uris=False,
         )
-    except Exception as error:  # its handlers let all kinds through on malformed values
+        about = feed.feed
+        site = site_of(about.get("link")) or site_of(url) or _plain(about.get("title_detail"))
+        records = [_record(entry, url or "", site) for entry in feed.entries]
+    except Exception as error:  # feedparser lets all kinds through on malformed values
         raise InputError(f"The feed is malformed: {error!r}.") from None
     if not feed.entries and (not feed.get("version") or _is_broken(feed)):
         raise InputError("This is not a readable RSS or Atom feed. Check the address.")
-    site = site_of(feed.feed.get("link")) or site_of(url) or _plain(feed.feed.get("title_detail"))
-    records = [_record(entry, url or "", site) for entry in feed.entries]
     _separate_namesakes(records)
     return [record | {"source": source} for record in records] if source else records
 

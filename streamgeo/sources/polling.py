@@ -105,6 +105,8 @@ class Poller:
                 feed.failures = 0
             except InputError as error:
                 yield from self._failed(feed, state, error)
+            except Exception as error:  # whatever a server sends, the other feeds go on
+                yield from self._failed(feed, state, InputError(f"Cannot read it: {error!r}."))
             self._agenda.put_back(feed, self._wait(feed, state) if self._options.follow else None)
 
     def _recall(self, feed: _Feed) -> FeedState:
@@ -143,8 +145,11 @@ class Poller:
         items = list(read_input(source, self._options))
         if len(items) == 1 and isinstance(items[0], Rejected) and items[0].where == source.name:
             raise InputError(items[0].reason)
+        if source.format != "feed" and not self._options.follow:
+            yield from items  # a page or data file, read as a local one would be
+            return
         state.validators = page.validators
-        yield from self._news(items, state, self._options.full_text and source.format == "feed")
+        yield from self._news(items, state, is_feed=source.format == "feed")
         state.trim(len(items))
         yield Checkpoint(feed.key, state.dump())
 
@@ -163,29 +168,26 @@ class Poller:
         return Input(shown(feed.url), opener, kind, charset=page.charset, url=page.url)
 
     def _news(
-        self, items: list[Document | Rejected], state: FeedState, full_text: bool
+        self, items: list[Document | Rejected], state: FeedState, is_feed: bool
     ) -> Iterator[Item]:
-        """The items that are new or edited. Of two with one id, the first counts."""
-        seen = set()
+        """The items that are new or edited. A feed lists the newest first, a data file last."""
+        latest: dict[str, Document | Rejected] = {}
         for item in items:
-            key = item.id if isinstance(item, Document) else item.reason
-            if key in seen and isinstance(item, Document):
-                continue
-            last, first_time = state.last_sent(key), key not in seen
-            seen.add(key)
+            key = item.id if isinstance(item, Document) else str(item)
+            latest[key] = latest.get(key, item) if is_feed else item
+        full_text = is_feed and self._options.full_text
+        for key, item in latest.items():
+            last = state.last_sent(key)
             if isinstance(item, Rejected):
                 state.items[key] = "", 0
-                if last is None or not first_time or not self._options.follow:
+                if last is None or not self._options.follow:
                     yield item
-                continue
-            fingerprint = xxh3_64_hexdigest(item.digest() + bytes(full_text))
-            if last == fingerprint:
-                continue
-            if full_text and not self._complete(item) and last != fingerprint + _INCOMPLETE:
-                fingerprint += _INCOMPLETE
-                state.validators = {}
-            state.record(item, fingerprint)
-            yield item
+            elif last != (fingerprint := xxh3_64_hexdigest(item.digest(), seed=full_text)):
+                if full_text and not self._complete(item) and last != fingerprint + _INCOMPLETE:
+                    fingerprint += _INCOMPLETE
+                    state.validators = {}
+                state.record(item, fingerprint)
+                yield item
 
     def _complete(self, document: Document) -> bool:
         """Replace a summary with its article, if there is one. False if a retry might help."""

@@ -4,6 +4,7 @@ Each imports its readers when called, so that `streamgeo --help` does not wait f
 """
 
 import io
+import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
@@ -20,6 +21,8 @@ from streamgeo.sources.batches import (
 from streamgeo.sources.memory import FeedMemory
 from streamgeo.sources.options import DEFAULT_OPTIONS, ReadOptions, is_encoding
 from streamgeo.sources.pacing import paced
+
+log = logging.getLogger(__name__)
 
 Batches = Iterator[list[Document | Rejected]]
 
@@ -43,6 +46,8 @@ def read(
     plan = Plan.of(sources, options)
     files = plan.local_items(options)
     if not plan.is_live:
+        if options.follow:
+            log.warning("--follow polls URLs, and reads a file once. Pipe a growing one from tail.")
         return _deliver(in_batches(files), options, memory)
     live = [lambda _: files, *plan.remote_sources(options, memory)]
     return _deliver(in_live_batches(live), options, memory)

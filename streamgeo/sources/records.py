@@ -121,9 +121,10 @@ def _from_export(record: dict[str, Any]) -> Document:
 
 def _build(record: dict[str, Any], fields: Fields, order: DateOrder) -> Document:
     found = _standard_fields(record, fields)
-    for role in ("published", "updated"):
-        if role in found:
-            found[role] = parse_time(found[role], fields.date_order or order)
+    if "published" in found:
+        found["published"] = parse_time(found["published"], fields.date_order or order)
+    if "updated" in found:
+        found["updated"] = parse_time(found["updated"], fields.date_order or order)
     if fields.id and "id" not in found:
         raise InputError(f"No id in the field {fields.id!r}. The fields are: {_listed(record)}.")
     if found.pop("deleted", False):
@@ -171,9 +172,9 @@ def _check_title_only(record: dict[str, Any], found: dict[str, Any], fields: Fie
 
 
 def _position(found: dict[str, Any]) -> tuple[float, float]:
-    lat, lon = found.pop("point", (None, None))
-    if "lat" in found or "lon" in found:
-        lat, lon = found.get("lat"), found.get("lon")
+    lat, lon, point = found.get("lat"), found.get("lon"), found.pop("point", None)
+    if point and lat is None and lon is None:
+        lat, lon = point
     if lat is None or lon is None:
         has, lacks = ("latitude", "longitude") if lon is None else ("longitude", "latitude")
         raise InputError(f"The document has a {has} but no {lacks}. Give both, or neither.")

@@ -7,6 +7,7 @@ from streamgeo.errors import InputError
 from streamgeo.sources import posts, tweets
 from streamgeo.sources.layout import dig, find_layout
 from streamgeo.sources.options import Fields
+from streamgeo.text.csv_rows import column_key
 
 Record = dict[str, Any]
 
@@ -14,6 +15,7 @@ LIST_KEYS = (
     *("articles", "data", "documents", "items", "results", "records"),
     *("statuses", "tweets", "posts", "docs", "entries", "rows"),
 )
+_REMARKS = ("message", "description", "summary")  # a reply may have these of its own
 
 # Each service's records have one of these keys, so most other records need no closer look.
 _SERVICES = (
@@ -48,16 +50,16 @@ def unwrap(record: Any, fields: Fields) -> Sequence[Any]:
 
 
 def _wraps(record: Record, key: str, fields: Fields) -> bool:
-    """Whether a list holds the documents. A reply may have a title or a message of its own."""
+    """Whether a list holds the documents, rather than being one field of a document."""
     own = find_layout(tuple(record), fields)
+    if any(column_key(str(name)) not in _REMARKS for name in own.keys("text")):
+        return False
     first = record[key][0] if record[key] else None
     inner = find_layout(tuple(first) if isinstance(first, dict) else (), fields)
-    if key not in LIST_KEYS:
-        return bool(inner.keys("text")) and not own.keys("text") and not own.keys("id")
-    is_document = own.keys("text") or own.keys("title")
-    return not is_document or bool(
-        (inner.keys("text") or inner.keys("title")) and not own.keys("id")
-    )
+    has_documents = inner.keys("text") or (key in LIST_KEYS and inner.keys("title"))
+    if not own.keys("title") and not own.keys("text"):
+        return bool(has_documents) or (key in LIST_KEYS and not own.keys("id"))
+    return bool(has_documents) and not own.keys("id") and not own.keys("url")
 
 
 def standard_record(record: Record) -> Record | None:

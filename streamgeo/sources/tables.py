@@ -70,7 +70,7 @@ def read_parquet(file: IO[bytes], fields: Fields) -> Iterator[Located]:
         _check_columns(schema.names, fields, structs)
         batches = table.iter_batches(_PARQUET_ROWS, use_threads=False)
         yield from enumerate((row for batch in batches for row in _python_rows(batch)), 1)
-    except pyarrow.ArrowException as error:
+    except (pyarrow.ArrowException, OverflowError) as error:
         raise InputError(f"Not a readable Parquet file: {error}") from None
 
 

@@ -50,7 +50,7 @@ def _id(value: Any) -> str | None:
 
 def id_from_cell(cell: str) -> str:
     """Undo what spreadsheets and data frames do to a column of numeric ids, where one can."""
-    if not (match := _SPREADSHEET_ID.fullmatch(cell)):
+    if ("." not in cell and "+" not in cell) or not (match := _SPREADSHEET_ID.fullmatch(cell)):
         return cell
     if match[1] is None or len(match[1]) > 15:
         raise _rounded(cell)

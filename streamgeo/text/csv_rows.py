@@ -98,7 +98,7 @@ class _Lines:
 
     def __init__(self, lines: Iterator[tuple[int, str]]) -> None:
         self.held: list[tuple[int, str]] = []
-        self._size = 0
+        self.size = 0
         self._lines = lines
         self._again: deque[tuple[int, str]] = deque()
         self._reread = 0
@@ -109,14 +109,10 @@ class _Lines:
     def __next__(self) -> str:
         numbered = self._again.popleft() if self._again else next(self._lines)
         self.held.append(numbered)
-        self._size += len(numbered[1])
-        if self._size > MAX_RECORD_CHARS:
+        self.size += len(numbered[1])
+        if self.size > MAX_RECORD_CHARS:
             raise LimitError(TOO_LONG)
         return numbered[1]
-
-    def start_row(self) -> None:
-        self.held.clear()
-        self._size = 0
 
     def give_back(self) -> bool:
         """Read all but the first held line again: a stray quote has swallowed them.
@@ -133,36 +129,45 @@ class _Lines:
 def _rows(lines: _Lines, header: list[str], dialect: dict[str, Any]) -> Iterator[Row]:
     reader = csv.reader(lines, strict=True, **dialect)
     while True:
-        lines.start_row()
-        row: list[str] | InputError
+        lines.held, lines.size = [], 0
         try:
-            row = _checked(next(reader), header)
+            cells = next(reader)
+            if len(cells) != len(header):
+                cells = _fitted(cells, len(header))
             if len(lines.held) > 1 and all(_is_tsv_row(line, header) for _, line in lines.held):
                 raise csv.Error  # two rows' stray quotes happen to pair up
         except StopIteration:
             return
         except (csv.Error, InputError) as error:
-            if lines.give_back():
-                row = _reread(lines.held[0][1], header, dialect) or _explain(error)
-            else:
-                row = InputError(
-                    f"Stray quotes hide every row from here to line {lines.held[-1][0]}."
-                )
-        if isinstance(row, InputError):
-            yield lines.held[0][0], row
-        elif any(map(str.strip, row)) and not lines.held[0][1].startswith("```"):
-            yield lines.held[0][0], _decoded(row)
+            if isinstance(recovered := _recover(lines, header, dialect, error), InputError):
+                yield lines.held[0][0], recovered
+                continue
+            cells = recovered
+        number, line = lines.held[0]
+        text = "".join(cells)
+        if text and not text.isspace() and line[:3] != "```":
+            yield number, cells if text.isascii() else _undecoded(text) or cells
+
+
+def _recover(
+    lines: _Lines, header: list[str], dialect: dict[str, Any], error: Exception
+) -> list[str] | InputError:
+    """Try a bad row's first line alone, and leave its other lines to be read as rows."""
+    if not lines.give_back():
+        return InputError(f"Stray quotes hide every row from here to line {lines.held[-1][0]}.")
+    if cells := _reread(lines.held[0][1], header, dialect):
+        return cells
+    if isinstance(error, InputError):
+        return error
+    return InputError('A quoted value is not closed properly. Write a quote inside it as "".')
 
 
 def _is_tsv_row(line: str, header: list[str]) -> bool:
     return line.count("\t") == len(header) - 1 > 0
 
 
-def _checked(cells: list[str], header: list[str]) -> list[str]:
-    """Pad a short row, and drop a long row's empty cells."""
-    width = len(header)
-    if len(cells) == width:
-        return cells
+def _fitted(cells: list[str], width: int) -> list[str]:
+    """Pad a short row, or drop a long row's empty cells."""
     if any(map(str.strip, cells[width:])):
         raise InputError(
             f"The row has {len(cells)} cells, but the header has {width}. "
@@ -193,16 +198,9 @@ def _reread(line: str, header: list[str], dialect: dict[str, Any]) -> list[str] 
     return [line.rstrip("\n")] if len(header) == 1 else None
 
 
-def _explain(error: Exception) -> InputError:
-    if isinstance(error, InputError):
-        return error
-    return InputError('A quoted value is not closed properly. Write a quote inside it as "".')
-
-
-def _decoded(cells: list[str]) -> list[str] | InputError:
+def _undecoded(text: str) -> InputError | None:
     try:
-        for cell in cells:
-            check_decoded(cell)
+        check_decoded(text)
     except InputError as error:
         return error
-    return cells
+    return None

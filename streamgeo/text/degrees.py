@@ -29,12 +29,10 @@ def parse_degrees(value: Any, axis: Axis) -> float:
     (48.85, -2.5)
     """
     name, limit, hemispheres = _AXES[axis]
-    degrees = None
     try:
-        degrees = None if isinstance(value, bool) else float(value)
+        degrees = None if type(value) is bool else float(value)
     except (TypeError, ValueError, OverflowError):
-        with suppress(ValueError):
-            degrees = _spelled(value, hemispheres) if isinstance(value, str) else None
+        degrees = _spelled(value, hemispheres) if isinstance(value, str) else None
     if degrees is None:
         raise InputError(f"The {name} {brief(value)} is not a number of degrees, such as -12.5.")
     if not -limit <= degrees <= limit:
@@ -62,7 +60,9 @@ def _spelled(text: str, hemispheres: str) -> float | None:
     text = unicodedata.normalize("NFKC", text.replace("º", "°")).strip().upper()
     text = text.replace(",", ".").replace("−", "-").replace("–", "-")
     if not (match := _DEGREES.fullmatch(text)):
-        return float(text)
+        with suppress(ValueError):
+            return float(text)
+        return None
     sign = (match["before"] or "") + (match["after"] or "")
     minutes, seconds = float(match["minutes"] or 0), float(match["seconds"] or 0)
     if sign not in ("", "+", "-", *hemispheres) or max(minutes, seconds) >= 60:

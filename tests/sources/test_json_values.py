@@ -32,6 +32,7 @@ def small_limit(monkeypatch):
         f"[{A}]\n[{B}, {C}]\n",
         f'{{"articles": [\n{A},\n{B},\n{C}\n]}}',
         json.dumps(RECORDS, indent=2),
+        f"// saved on Monday\n{json.dumps(RECORDS, indent=2)}",
         json.dumps({"tags": ["a"], "news": RECORDS}),
         json.dumps({"title": "Export", "items": RECORDS}, indent=2),
         "\n".join(json.dumps(record, indent=1) for record in RECORDS),

@@ -131,10 +131,12 @@ def test_an_article_that_failed_for_a_while_arrives_as_an_edit(site):
 
 
 def test_a_url_may_be_a_page_or_a_data_file(site):
-    site.pages = {"/story": PAGE, "/a.csv": "id,text\n1,Lyon\n2,\n3,\n"}
+    site.pages = {"/story": PAGE, "/a.csv": "id,text\n1,Lyon\n2,\n3,\n1,Nice\n"}
     assert load(f"{site.url}/story")[0][0].title == "Floods close Lyon"
     documents, errors = load(f"{site.url}/a.csv")
-    assert (ids(documents), len(errors)) == (["1"], 2)
+    assert ([document.text for document in documents], len(errors)) == (["Lyon", "Nice"], 2)
+    with follow(f"{site.url}/a.csv") as batches:
+        assert next(batches)[0].text == "Nice"
 
 
 def test_a_failing_memory_stops_the_reading(site, tmp_path):

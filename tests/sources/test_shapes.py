@@ -120,6 +120,15 @@ def test_an_ordinary_record_is_not_taken_for_a_services(extra):
     assert (document.text, document.source, document.url) == ("a &amp; b", "Wire", None)
 
 
+def test_a_list_in_a_document_is_no_reply():
+    related = [{"title": "Elsewhere", "text": "b"}]
+    assert one({"body": "a", "items": related}).text == "a"
+    assert one({"title": "a", "url": "https://a.example", "comments": related}).title == "a"
+    assert one({"message": "OK", "items": related}).text == "b"
+    with pytest.raises(InputError, match="No text"):
+        one({"id": 1, "items": []})
+
+
 STATUS = {
     "id": "1032",
     "uri": "https://social.example/users/desk/statuses/1032",
