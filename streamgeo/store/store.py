@@ -64,10 +64,12 @@ class Store:
         return int(self.redis.info("memory")["used_memory"])
 
     def warnings(self) -> list[str]:
-        """How this server could lose what it has acknowledged."""
+        """How this server could lose what it has acknowledged, or soon refuse more."""
         info, found = self.redis.info(), []
         if info.get("maxmemory") and info.get("maxmemory_policy", "").startswith("allkeys"):
             found.append("evicts keys when full, which corrupts the index. Use noeviction")
+        if info["used_memory"] > 0.9 * info.get("maxmemory", 0) > 0:
+            found.append("uses over 90% of its maxmemory. Raise that, or turn retention on")
         if not info.get("aof_enabled"):
             found.append("loses recent documents when it restarts. Set appendonly yes")
         elif self._config("appendfsync") in ("everysec", "no"):

@@ -10,15 +10,15 @@ F = TypeVar("F", bound=Callable[..., Any])
 class _Kernel:
     """Puts off importing Numba, which takes half a second, until a kernel is called."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
+        self._function, self._options = function, options
         update_wrapper(self, function)
 
     @cached_property
     def _compiled(self) -> Any:
         import numba
 
-        options = {"cache": True, "nogil": True, "no_cfunc_wrapper": True}
+        options = {"cache": True, "nogil": True, "no_cfunc_wrapper": True, **self._options}
         return numba.njit(error_model="numpy", **options)(self._function)
 
     @property
@@ -37,3 +37,8 @@ def kernel(function: F) -> F:
     or a kernel that it uses from another file does: delete the `__pycache__` folders then.
     """
     return cast(F, _Kernel(function))
+
+
+def summing_kernel(function: F) -> F:
+    """A `kernel` that may reorder sums of floats, so that dot products use vector instructions."""
+    return cast(F, _Kernel(function, fastmath={"reassoc", "contract"}))
