@@ -74,7 +74,10 @@ def _batches(
 ) -> list[list[Document | Rejected]]:
     """All of the body, read before any of it is stored, so that a refused one changes nothing."""
     batches, count, characters = [], 0, 0
-    for batch in read_bytes(body, request.headers.get("content-type", "")):
+    content_type = request.headers.get("content-type", "")
+    if content_type.lower().startswith("multipart/"):
+        raise InputError("Send the file itself as the body (curl --data-binary @FILE), not a form.")
+    for batch in read_bytes(body, content_type):
         batches.append(batch)
         count += len(batch)
         characters += sum(len(record.text) for record in batch if isinstance(record, Document))

@@ -8,6 +8,7 @@ from typing import Any
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.routing import Match
 
 from streamgeo.document import dumps
 from streamgeo.errors import (
@@ -77,7 +78,20 @@ async def _http(request: Request, error: HTTPException) -> Response:
     message = error.detail
     if message == HTTPStatus(error.status_code).phrase:
         message += f": {request.method} {request.scope['path']}. /docs lists the routes."
-    return failure(error.status_code, message, error.headers)
+    headers = {"Allow": _allowed(request)} if error.status_code == 405 else error.headers
+    return failure(error.status_code, message, headers)
+
+
+def _allowed(request: Request) -> str:
+    """Every method of the path. Starlette names only those of its first route."""
+    return ", ".join(
+        method
+        for method in ("GET", "HEAD", "POST", "DELETE")
+        if any(
+            route.matches({**request.scope, "method": method})[0] is Match.FULL
+            for route in request.app.routes
+        )
+    )
 
 
 async def _unexpected(request: Request, error: Exception) -> Response:

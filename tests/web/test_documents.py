@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 import pytest
 
+from streamgeo.limits import MAX_MENTIONS
 from streamgeo.web.limits import MAX_BODY_BYTES, MAX_DOCUMENTS
 from streamgeo.web.schemas import EnrichedDocument
 from tests.web.support import AWKWARD, error
@@ -25,10 +26,11 @@ def test_plain_text_is_one_document(sample):
 
 
 def test_enrich_of_many_keeps_the_order_and_lists_the_bad(sample):
-    body = [HAIL, {"text": "x", "lat": 91, "lon": 0}, {"id": "z", "text": "Snow in Oslo."}]
+    bad = [{"text": "x", "lat": 91, "lon": 0}, {"text": "Rain in Oslo. " * (MAX_MENTIONS + 1)}]
+    body = [HAIL, *bad, {"id": "z", "text": "Snow in Oslo."}]
     found = sample.http.post("/api/enrich/batch", json=body).json()
     assert [document["id"] for document in found["documents"]] == ["hail", "z"]
-    assert len(found["errors"]) == 1
+    assert len(found["errors"]) == 2
     assert "takes one" in error(sample.http.post("/api/enrich", json=body), 422)
 
 
@@ -71,6 +73,17 @@ def test_an_id_that_no_path_can_carry_goes_in_the_query(empty):
 def test_a_body_without_a_usable_document_is_refused(sample, body):
     headers = {"content-type": "application/json"}
     assert error(sample.http.post("/api/documents", content=body, headers=headers), 422)
+
+
+def test_a_form_is_refused_rather_than_indexed_with_its_boundaries(sample):
+    upload = sample.http.post("/api/documents", files={"file": b"Rain in Lyon."})
+    assert "--data-binary" in error(upload, 422)
+
+
+def test_a_wrong_method_is_told_all_the_right_ones(sample):
+    assert {"GET", "POST", "DELETE"} <= set(
+        sample.http.put("/api/documents").headers["allow"].split(", ")
+    )
 
 
 def test_a_body_past_a_limit_is_refused_whole(empty):

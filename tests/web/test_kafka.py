@@ -1,13 +1,13 @@
 import socket
 
-from playwright.sync_api import expect
-
 from streamgeo.sources.records import decode
 from tests.stream.conftest import broker, kafka, new_rig, rig  # noqa: F401 (fixtures)
+from tests.support import require
 from tests.web.support import error, serving
+from tools.chromium import PROGRAM, chromium
 
 
-def test_add_and_delete_go_to_the_raw_topic_and_status_shows_the_lag(rig, page):  # noqa: F811
+def test_add_and_delete_go_to_the_raw_topic_and_status_shows_the_lag(rig):  # noqa: F811
     with serving(rig.settings) as site:
         sent = site.http.post("/api/documents", json=[{"id": "a", "text": "Rain."}, {"lat": 1}])
         assert (sent.status_code, sent.json()["sent"], sent.json()["rejected"]) == (202, 1, 1)
@@ -18,8 +18,12 @@ def test_add_and_delete_go_to_the_raw_topic_and_status_shows_the_lag(rig, page):
         raw = [decode(record.value)[0] for record in rig.read(rig.names.raw)]
         assert sorted((d.id, d.deleted) for d in raw) == [("a", False), ("b", True)]
 
-        page.goto(f"{site.url}/status")
-        expect(page.locator(".figure", has_text="Lag").locator("strong")).to_have_text("2")
+        # Not the `page` fixture, whose event loop would be in the rig's way.
+        require(PROGRAM, "Testing the pages")
+        with chromium() as browser:
+            page = browser.new_page()
+            page.goto(f"{site.url}/status")
+            assert page.locator(".figure", has_text="Lag").locator("strong").inner_text() == "2"
 
 
 def test_without_its_broker_the_server_refuses_writes_and_still_searches(settings):

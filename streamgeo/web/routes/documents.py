@@ -40,9 +40,18 @@ def enrich(document: OneDocument, index: TheIndex) -> Response:
 
 @router.post("/enrich/batch", response_model=Enriched, openapi_extra=body(many=True))
 def enrich_batch(batches: Batches, index: TheIndex) -> Response:
-    """The same for many, in order. A record that cannot be read is listed in `errors`."""
+    """The same for many, in order. A bad one is listed in `errors`."""
     documents, errors = _sort(batches)
-    enriched = index.enrich(document for document in documents if not document.deleted)
+    documents = [document for document in documents if not document.deleted]
+    try:
+        enriched = index.enrich(documents)
+    except InputError:  # one of them is past a limit, which must cost no other
+        enriched = []
+        for document in documents:
+            try:
+                enriched += index.enrich(document)
+            except InputError as error:
+                errors.append(Rejected("body", str(error)))
     return Json({"documents": [document.to_dict() for document in enriched], "errors": errors})
 
 
