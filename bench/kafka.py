@@ -45,6 +45,7 @@ def run(bench: Bench) -> Iterator[Row]:
             fused, cpu = _work_off(rig, bench, "news")
             yield speedup("Kafka to enriched topic, one fused worker", fused, "spaCy", spacy, 20)
             yield Row("  its CPU time an article", f"{cpu:.2f} ms")
+            yield from _server_costs(rig, broker, len(records))
             with open_rig(bench, broker, "ingest") as other:
                 other.run("ingest", bench.path(CORPUS), "--processes", 1).check_returncode()
                 yield from _compare(rig, other, {record["id"] for record in records})
@@ -69,6 +70,16 @@ def _work_off(rig: Rig, bench: Bench, topology: str) -> tuple[float, float]:
     worker.stop()
     times = [record.timestamp / 1000 for record in rig.read(rig.names.enriched)]
     return len(times) / (max(times) - started), 1000 * cpu / len(times)
+
+
+def _server_costs(rig: Rig, broker: Broker, count: int) -> Iterator[Row]:
+    info = rig.store.redis.info()
+    cpu = info["used_cpu_sys_main_thread"] + info["used_cpu_user_main_thread"]
+    yield Row("  Redis's CPU time an article", f"{1000 * cpu / count:.3f} ms")
+    yield Row("  Redis's memory an article", f"{rig.store.memory() / count / 1000:.1f} kB")
+    for topic in rig.names.raw, rig.names.enriched:
+        size = sum(path.stat().st_size for path in broker.folder.glob(f"data/{topic}-*/*.log"))
+        yield Row(f"  Kafka's disk an article, {topic}", f"{size / count / 1000:.1f} kB")
 
 
 def _compare(streamed: Rig, ingested: Rig, ids: set[str]) -> Iterator[Row]:

@@ -15,8 +15,6 @@ from streamgeo.stream.connection import client_options
 from streamgeo.stream.status import read_status
 from streamgeo.stream.topology import load_topology
 
-_NEARLY_FULL = 0.9
-
 
 class Verdict(StrEnum):
     OK = "ok"
@@ -53,14 +51,9 @@ def _models(settings: Settings) -> _Notes:
 
 def _store(settings: Settings) -> _Notes:
     with Store(settings) as store:
-        used = store.memory()
         yield Verdict.OK, f"{len(store.documents):,} documents in {store.address}."
         for warning in store.warnings():
             yield Verdict.WARNING, warning
-        limit = store.redis.info("memory").get("maxmemory")
-    if limit and used > _NEARLY_FULL * limit:
-        fix = "Raise its maxmemory, or set keep_days or keep_documents."
-        yield Verdict.WARNING, f"It uses {used / limit:.0%} of its memory. {fix}"
 
 
 def _topology(settings: Settings) -> _Notes:

@@ -2,6 +2,7 @@
 
 import asyncio
 import faulthandler
+import gc
 import logging
 import os
 import signal
@@ -29,6 +30,13 @@ _DRAIN_SECONDS = 15
 _CLOSE_SECONDS = 5
 
 
+def _calm_collector() -> None:
+    """A batch makes tens of thousands of objects and no cycles, so most collections are wasted."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(100_000)
+
+
 class Worker:
     """Runs the named agents of the topology, or all. Its topics must exist already."""
 
@@ -52,6 +60,7 @@ class Worker:
             ]
             if error := warm_up(settings):  # before joining the group, where others would wait
                 raise SettingsError(f"{error} No document would get through.")
+            _calm_collector()
             asyncio.run(self._work(agents, store))
         log.info("Stopped.")
 

@@ -57,7 +57,7 @@ class Trial:
         for n, fault in enumerate(faults):
             fault(self, self.messages[n * size : (n + 1) * size])
             self.rig.drain(3600)
-            assert all(worker.process.poll() is None for worker in self.running), self.rig.logs()
+            assert all(w.ready().process.poll() is None for w in self.running), self.rig.logs()
 
     def kill_leader_while_factorizing(self, messages):
         """Must come first, when no contextual model exists yet."""
