@@ -152,7 +152,7 @@ def _ingest_seconds(bench: Bench, path: Path, store: str) -> float:
     folder = str(bench.scratch / store)
     command = [*STREAMGEO, "ingest", str(path), "--processes", "1", "--data-dir", folder]
     before = os.times()
-    subprocess.run(command, check=True, capture_output=True)
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     after = os.times()
     return after.children_user + after.children_system - sum(before[2:4])
 
