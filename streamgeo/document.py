@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime, timedelta
-from itertools import count
 from time import time_ns
 from typing import Any, Self, TypedDict
 
@@ -16,7 +15,7 @@ JSON_OPTIONS = orjson.OPT_UTC_Z | orjson.OPT_SERIALIZE_NUMPY
 
 _MILLISECOND = timedelta(milliseconds=1)
 _OPTIONAL_INPUT = ("title", "source", "url", "published", "updated", "lat", "lon")
-_sequence = count()
+_last_sequence = 0
 
 
 def to_millis(moment: datetime) -> int:
@@ -29,6 +28,13 @@ def from_millis(millis: int) -> datetime:
 
 def now_millis() -> int:
     return time_ns() // 1_000_000
+
+
+def _next_sequence() -> int:
+    """The time in microseconds, but never the same twice."""
+    global _last_sequence
+    _last_sequence = max(_last_sequence + 1, time_ns() // 1000)
+    return _last_sequence
 
 
 def dumps(value: Any) -> bytes:
@@ -110,7 +116,7 @@ class Document:
         """
         self.received = self.received or (now_millis() if received is None else received)
         self.version = self.version or (to_millis(self.updated) if self.updated else self.received)
-        self.sequence = next(_sequence) if sequence is None else sequence
+        self.sequence = _next_sequence() if sequence is None else sequence
 
     @property
     def time(self) -> int:

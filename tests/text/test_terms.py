@@ -13,7 +13,14 @@ def term(word):
 
 @pytest.mark.parametrize(
     ("form", "lemma"),
-    [("mountains", "mountain"), ("Flooding", "flood"), ("children", "child"), ("news", "news")],
+    [
+        ("mountains", "mountain"),
+        ("Flooding", "flood"),
+        ("children", "child"),
+        ("news", "news"),
+        ("beds", "bed"),
+        ("seeds", "seed"),
+    ],
 )
 def test_lemmas(form, lemma):
     assert lemma_spellings()[term(form)] == lemma

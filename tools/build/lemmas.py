@@ -51,10 +51,14 @@ def lexicon() -> dict[str, tuple[str, int]]:
     common = {(word, pos) for word, pos in words if word.islower() and word.isalpha()}
     names = {word.lower() for word, _ in words if word.istitle()}
     frequency = wordnet.frequencies()
+    irregular = {base for _, base in wordnet.exceptions("v")}
     votes: dict[str, Counter[str]] = defaultdict(Counter)
     for word, pos in sorted(common):
         votes[word][word] += frequency[word, pos] + 1
+        # "bed" is not the past of "be", nor "seed" of "see".
         for form in inflections(word, pos):
+            if pos == "v" and form.endswith("ed") and word in irregular and (form, "n") in common:
+                continue
             # A plural or participle with its own entry ("building") is a weaker claim on the base.
             votes[form][word] += (frequency[word, pos] + 2) / (2 if pos == "n" else 4)
     for pos in "nv":
@@ -62,14 +66,16 @@ def lexicon() -> dict[str, tuple[str, int]]:
             if (base, pos) in common and form.isalpha():
                 votes[form][base] += (frequency[base, pos] + 3) / 2
     lemmas = {form: counts.most_common(1)[0][0] for form, counts in votes.items()}
-    found = {}
+    found, stop_words = {}, set(STOP_WORDS.split())
     for form, lemma in lemmas.items():
         lemma = lemmas[lemma]  # "buildings" goes wherever "building" does
         if form != lemma and form in names and not any(frequency[lemma, pos] for pos in "nv"):
             continue  # "Wales" is not the plural of the rare "wale"
+        if lemma in stop_words:  # "beings" and "canned" are no function words
+            lemma = form
         content = (lemma, "n") in common or (lemma, "v") in common
         found[form] = lemma, terms.COMMON | (terms.NOUN_OR_VERB if content else 0)
-    return found | {word: (word, terms.STOP) for word in STOP_WORDS.split()}
+    return found | {word: (word, terms.STOP) for word in stop_words}
 
 
 if __name__ == "__main__":
