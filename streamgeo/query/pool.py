@@ -17,12 +17,12 @@ Parts = dict[str, Floats]
 Scored = tuple[Floats, Parts]  # some documents' scores, and the parts of those
 
 SMOOTHING = 0.1  # λ of Zhang 2014, 5.2
-_IDF_POWER, _IDF_PRIOR = 0.65, 10  # tuned on events_neus_train
+_IDF_POWER, _IDF_PRIOR = 0.8, 40  # tuned on events_neus_train
 
 
 def idf(view: View, terms: NDArray[np.uint32]) -> Floats:
     frequencies = view.counts("terms", terms) + np.float32(_IDF_PRIOR)
-    return np.log1p(max(view.snapshot.documents, 1) / frequencies) ** _IDF_POWER
+    return np.log((view.snapshot.documents + _IDF_PRIOR + 1) / frequencies) ** _IDF_POWER
 
 
 def place_weights(named: Floats, lengths: Floats, everywhere: Floats) -> Floats:
@@ -99,7 +99,7 @@ class Pool:
     def term_vectors(self) -> Floats:
         """The values of `terms`, as tf-idf vectors of length 1."""
         rarity = idf(self.view, self.terms.keys).take(self.terms.columns)
-        return self.terms.unit(emphasis(self._terms.values) * rarity)
+        return self.terms.unit(emphasis(self._terms) * rarity)
 
     @cached_property
     def place_vectors(self) -> Floats:

@@ -20,10 +20,11 @@ NEIGHBOURS = 50
 HALF_TIME = 7 * 86_400_000  # documents this far apart have a `time` part of one half
 UNDATED = 0.5  # the `time` part when only one of two documents has a date
 
-# Tuned on events_neus_train.
-_SHARPNESS = 8
-_CARRY = 0.7
-_STEPS = 2
+# Tuned on events_neus_train, whose stories have three reports, and on larger stories made from
+# random parts of those.
+_SELF, _COMPANY = 0.3, 0.3
+_SHARPNESS, _CARRY, _STEPS = 7, 0.7, 4
+_UNSEEN = 0.35  # a candidate's own neighbours may not be candidates: assume one this similar
 
 # The scan reads the query's most telling terms, until it has about this many postings.
 _POSTINGS, _POSTINGS_A_DOCUMENT, _MOST_TERMS = 100_000, 0.2, 200
@@ -76,7 +77,7 @@ class Story:
                 facts["time"][:, None] - facts["time"], facts["dated"][:, None] & facts["dated"]
             ),
         }
-        reached = _walk(self._similarity(pairs))
+        reached = _walk(_in_company(self._similarity(pairs)))
         reached *= scores[0] / reached.max()
         # Documents beyond the walk follow those in it, in their own order.
         beyond = scores[NEIGHBOURS:] * (reached.min() / scores[:NEIGHBOURS][-1])
@@ -100,10 +101,17 @@ def _closeness(gaps: NDArray[np.int64], dated: NDArray[np.bool_]) -> Floats:
     return np.where(dated, HALF_TIME / (HALF_TIME + np.abs(gaps)), UNDATED)
 
 
+def _in_company(similarities: Floats) -> Floats:
+    """Blend each pair's similarity with how alike their similarities to all the others are."""
+    profiles = (similarities + _SELF * np.eye(len(similarities))) ** 2
+    profiles /= np.linalg.norm(profiles, axis=1, keepdims=True)
+    return similarities ** (1 - _COMPANY) * (profiles @ profiles.T) ** _COMPANY
+
+
 def _walk(similarities: Floats) -> Floats:
     """How strongly a walk from document 0 reaches each other one, on the scale of a similarity."""
     links = similarities**_SHARPNESS
-    scales = 1 / np.sqrt(links.sum(axis=1) + 1e-300)
+    scales = 1 / np.sqrt(links.sum(axis=1) + _UNSEEN**_SHARPNESS)
     links *= scales * scales[:, None]
     here = reached = links[0]
     for _ in range(_STEPS):

@@ -64,7 +64,7 @@ def tf_idf(documents):
             * (1 if flags & COMMON else 1.15)
         )
         return (
-            (1 + 0.6 * log(count)) * boost * log(1 + len(documents) / (frequency[id_] + 10)) ** 0.65
+            (1 + 0.6 * log(count)) * boost * log((len(documents) + 41) / (frequency[id_] + 40)) ** 0.8
         )
 
     return {id_: {term[0]: weight(*term) for term in own} for id_, own in terms.items()}

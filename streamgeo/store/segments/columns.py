@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamgeo.text.ragged import Ragged, offsets_of
-from streamgeo.text.terms import COMMON, NUMBER, STOP, TITLE
+from streamgeo.text.terms import COMMON, LEAD, NUMBER, STOP, TITLE
 from streamgeo.topics.features import Features
 
 Columns = dict[str, NDArray[Any]]
@@ -60,6 +60,8 @@ _BY_FLAGS = (
     * np.where(_FLAGS & NUMBER, _NUMBER_BOOST, 1)
     * np.where(_FLAGS & COMMON, 1, _RARE_BOOST)
 ).astype(np.float32)
+_OPENING = (_FLAGS & (TITLE | LEAD) > 0).astype(np.float32)
+_OPENING_TERMS = 50  # about as many as the longer documents of that set have
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -68,9 +70,16 @@ def content(terms: Ragged) -> Ragged:
     return terms.where(terms.values["flags"] & STOP == 0)
 
 
-def emphasis(terms: NDArray[Any]) -> NDArray[np.float32]:
-    """How much each term matters to its document, before its idf."""
-    return _BY_COUNT.take(terms["count"]) * _BY_FLAGS.take(terms["flags"])
+def emphasis(terms: Ragged) -> NDArray[np.float32]:
+    """How much each term matters to its document, before its idf.
+
+    News puts the event first and background after it, so the longer a document runs on, the more
+    its opening is weighted up.
+    """
+    flags, lengths = terms.values["flags"].astype(np.intp), terms.lengths()
+    lift = ((lengths / np.float32(_OPENING_TERMS)).clip(1) ** 0.25 - 1).astype(np.float32)
+    opening = 1 + _OPENING.take(flags) * lift.repeat(lengths)
+    return _BY_COUNT.take(terms.values["count"]) * _BY_FLAGS.take(flags) * opening
 
 
 def band(lat: Any) -> NDArray[np.uint8]:
@@ -119,7 +128,7 @@ def _postings(dtype: np.dtype[Any], rows: Ragged, *copied: str) -> NDArray[Any]:
 
 def _terms(features: Features) -> Columns:
     terms = content(features.terms)
-    postings, weights = _postings(TERM_POSTING, terms), emphasis(terms.values)
+    postings, weights = _postings(TERM_POSTING, terms), emphasis(terms)
     scaled = np.where(terms.values["flags"] & COMMON, weights, weights * _RARE_IDF)
     lengths = np.sqrt(np.bincount(postings["row"], scaled * scaled))
     postings["weight"] = np.ceil(weights / lengths.take(postings["row"]) * (FULL_WEIGHT - 1))
