@@ -52,7 +52,7 @@ class AsyncIndex:
         await self.close()
 
     async def close(self) -> None:
-        if index := self._index:
+        if (index := self._index) is not None:
             self._index = None
             await asyncio.to_thread(index.close)
 
@@ -72,6 +72,15 @@ class AsyncIndex:
     suggest = _threaded(Index.suggest)
     trending = _threaded(Index.trending)
     poll = _threaded(Index.poll)
+    topics = _threaded(Index.topics)
+    topic_map = _threaded(Index.topic_map)
+    compare = _threaded(Index.compare)
+    sections = _threaded(Index.sections)
+    refactorize = _threaded(Index.refactorize)
+    define_section = _threaded(Index.define_section)
+    remove_section = _threaded(Index.remove_section)
+    reset_sections = _threaded(Index.reset_sections)
+    learn_sections = _threaded(Index.learn_sections)
 
     async def export(self, *, deleted: bool = False) -> AsyncIterator[Document]:
         documents = (await self._open()).export(deleted=deleted)

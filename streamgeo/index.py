@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Any, Self
 
 from streamgeo.document import Document, from_millis, now_millis
 from streamgeo.errors import InputError, NotFoundError
+from streamgeo.leader import Leader
+from streamgeo.leader.api import Learning
 from streamgeo.pipeline.item import Item
 from streamgeo.pipeline.report import Report
 from streamgeo.query.api import Queries
 from streamgeo.query.catalog import Catalog
-from streamgeo.query.topics import TopicQueries
 from streamgeo.settings import Settings
 from streamgeo.store.documents import Change
 from streamgeo.store.store import Store
 
 if TYPE_CHECKING:
-    from streamgeo.leader import Leader
     from streamgeo.pipeline.batches import Records
     from streamgeo.pipeline.pipeline import Pipeline
 
@@ -54,7 +54,7 @@ def _log_errors(report: Report) -> None:
         logger.warning("Rejected %s", error)
 
 
-class Index(Queries, TopicQueries):
+class Index(Queries, Learning):
     """A store of enriched documents, and the queries over it. Safe to share between threads.
 
     Keywords are settings, such as `data_dir` or `redis_url`.
@@ -188,9 +188,7 @@ class Index(Queries, TopicQueries):
         return Pipeline(self.settings, self.store, ENRICH_STAGES)
 
     @cached_property
-    def _leader(self) -> "Leader":
-        from streamgeo.leader import Leader
-
+    def _leader(self) -> Leader:
         return Leader(self.store, self.settings)
 
     def _lead(self) -> None:
