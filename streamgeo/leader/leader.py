@@ -40,7 +40,7 @@ class Leader:
         Recipe().updated(settings)  # bad settings fail now, not in the background
         self._store, self._settings, self._lease = store, settings, store.lease("leader")
         self._grid, self._segments = Grid(store, settings), Segments(store)
-        self._backlog = Backlog(store.redis, store.keys)
+        self._backlog = Backlog(store)
         self._learner = Learner(store, self._grid, self._segments, self._backlog)
         self._lock = RLock()
         self._since: float | None = None

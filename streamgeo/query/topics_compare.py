@@ -17,6 +17,7 @@ from streamgeo.topics.counts import is_common
 from streamgeo.topics.features import Features, Model
 
 _SAMPLE = 2000  # documents of each place, and of the whole store
+_LEAST = 0.02  # share of a place's documents that makes a trait worth listing
 _NAMING_TERMS = 4
 
 
@@ -41,14 +42,18 @@ class _Contrast:
     def ranked(self, k: int) -> list[NDArray[Any]]:
         """The positions of the best traits: shared, the first place's, and the second's."""
         first, second, overall = self.shares
-        a, b, everything = self.sizes.clip(1)
-        # Shared: frequent at both, the more so if rarer elsewhere. Apart: a two-proportion z.
+        sizes = self.sizes.clip(1)
+        a, b, _ = sizes
+        # Shared: well above the whole store's rate at both, allowing for longer documents there.
+        expected = overall * (self.shares.sum(axis=1) / max(overall.sum(), _LEAST))[:, None]
+        lifts = (self.shares * sizes[:, None] + 2) / (expected * sizes[:, None] + 2)
         least, most = np.minimum(first, second), np.maximum(first, second)
-        lift = np.log((least / (overall + 1 / everything)).clip(1))
+        shared = np.sqrt(least) * np.log(lifts[:2].min(axis=0).clip(1.01)) * (least >= _LEAST)
+        # Apart: the z of two proportions.
         pooled = (first * a + second * b + 1) / (a + b + 2)
-        z = (first - second) / np.sqrt(pooled * (1 - pooled) * (1 / a + 1 / b))
+        z = (first - second) / np.sqrt(pooled * (1 - pooled) * (1 / a + 1 / b)) * (most >= _LEAST)
         alike = 2 * least >= most
-        scores = least * (lift + 0.05) * alike, z * ~alike, -z * ~alike
+        scores = shared * alike, z * ~alike, -z * ~alike
         return [np.argsort(-score, kind="stable")[: min(k, (score > 0).sum())] for score in scores]
 
 

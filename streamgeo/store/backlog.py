@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from streamgeo.store.keys import Keys
+from streamgeo.store.store import Store
 
 SAMPLE = 16_384
 
@@ -25,10 +25,10 @@ class Attempt:
 class Backlog:
     """Writes take a transaction from `Lease.transaction`."""
 
-    def __init__(self, redis: Any, keys: Keys) -> None:
-        self._redis = redis
+    def __init__(self, store: Store) -> None:
+        self._redis = store.redis
         self._attempts, self._sample, self._offered = (
-            keys("backlog", name) for name in ("attempts", "sample", "offered")
+            store.keys("backlog", name) for name in ("attempts", "sample", "offered")
         )
 
     def attempts(self) -> dict[str, Attempt]:

@@ -177,6 +177,6 @@ def _checksum(parts: Iterable[Counts]) -> int:
     total = 0
     for part in parts:
         values, cells = part.rows.values, part.cells[part.rows.owners()].astype(np.uint64)
-        keys = (cells << 33 | values["id"].astype(np.uint64) << 1 | values["common"]) * _MIX
+        keys = (cells << 34 | values["id"].astype(np.uint64) << 2 | values["kind"]) * _MIX
         total += int(((keys ^ keys >> 31) * _MIX * values["count"].astype(np.uint64)).sum())
     return total

@@ -4,21 +4,23 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from streamgeo.errors import NotReadyError
 from streamgeo.text.ragged import Ragged, offsets_of
 from streamgeo.topics.cells import Cells, Keys
 from streamgeo.topics.contextual import ContextualTopics, damp
-from streamgeo.topics.counts import COUNT, Counts
+from streamgeo.topics.counts import COMMON, COUNT, SUPPORT, Counts
 from streamgeo.topics.factorize import factorize, match_topics
 from streamgeo.topics.recipe import Recipe
 from streamgeo.topics.vocabulary import Floats, Vocabulary
 
 MAX_TERMS = 20_000
-MAX_ENTRIES = 6_000_000  # of the matrix; past this, the fullest cells lose their rarest terms
+MAX_ENTRIES = 4_000_000  # of the matrix; past this, the fullest cells lose their rarest terms
 MIN_CELLS, MIN_TERMS = 8, 50
-_CELLS_PER_TOPIC, _TERMS_PER_TOPIC = 3, 25
+_CELLS_PER_TOPIC, _TERMS_PER_TOPIC = 3, 20
+_FEW_CELLS = 2  # a term in no more cells than this is rare, but shows no pattern
 _CANDIDATES = 10 * MAX_TERMS
 
 # Reads C in order of cell, some rows at a time; a cell's terms may be spread over several rows.
@@ -64,7 +66,7 @@ def weighted_matrix(read: Reader, recipe: Recipe) -> tuple[Keys, Vocabulary, Flo
     vocabulary, lengths = _survey(read(), recipe)
     neighbours = 9 if recipe.smoothing else 1
     longest = _longest_row(lengths, MAX_ENTRIES // neighbours)
-    cells, matrix = _assemble(read(), recipe, vocabulary, longest)
+    cells, support, matrix = _assemble(read(), recipe, vocabulary, longest)
     if len(cells) < MIN_CELLS or len(vocabulary) < MIN_TERMS:
         needs = "name towns or have coordinates" if recipe.context == "place" else "are dated"
         raise NotReadyError(
@@ -73,32 +75,35 @@ def weighted_matrix(read: Reader, recipe: Recipe) -> tuple[Keys, Vocabulary, Flo
             f"{needs}."
         )
     if recipe.smoothing:
-        matrix = _smoother(recipe.cells, cells, recipe.smoothing) @ matrix
+        smoother = _smoother(recipe.cells, cells, recipe.smoothing)
+        matrix, support = smoother @ matrix, smoother @ support
     matrix.data = damp(matrix.data, recipe.normalisation)
     rarity = np.ones(len(vocabulary), np.float32)
     if recipe.normalisation == "tf-idf":
-        rarity = _weigh(matrix)
+        rarity = _weigh(matrix, support)
     return cells, vocabulary, rarity, matrix
 
 
-def _weigh(matrix: Any) -> Floats:
+def _weigh(matrix: Any, support: NDArray[Any]) -> Floats:
     """Apply tf-idf in place, and return the idf.
 
-    Rows are cut to about length 1, or the topics would only restate the busiest cities. Rows far
-    shorter than usual stay short, since they rest on a document or two.
+    Rows are cut to about length 1, or the topics would only restate the busiest cities. A row with
+    little text or support stays shorter, so that an article that lists ten towns counts once.
     """
-    spread = np.bincount(matrix.indices, minlength=matrix.shape[1])
-    rarity = np.log((matrix.shape[0] + 1) / (spread + 0.5)).astype(np.float32)
-    matrix.data *= rarity.take(matrix.indices)
-    lengths = np.sqrt(np.add.reduceat(matrix.data**2, matrix.indptr[:-1]))
-    matrix.data /= np.repeat(np.hypot(lengths, np.median(lengths) / 2), np.diff(matrix.indptr))
+    say, sizes = support.clip(max=1).astype(np.float32), np.diff(matrix.indptr)
+    spread = say @ sparse.csr_array(
+        (np.ones_like(matrix.data), matrix.indices, matrix.indptr), matrix.shape
+    )
+    rarity = np.log((say.sum() + 1) / (spread + 0.5)) * spread / (spread + _FEW_CELLS)
+    matrix.data *= rarity[matrix.indices]
+    squares = np.add.reduceat(matrix.data**2, matrix.indptr[:-1])
+    matrix.data *= np.repeat(np.sqrt(say / (squares + np.median(squares) / 4)), sizes)
     return rarity
 
 
 def _usable(counts: Counts, recipe: Recipe) -> Ragged:
-    if recipe.grid_terms == "all":
-        return counts.rows
-    return counts.rows.where(counts.rows.values["common"] > 0)
+    kinds = counts.rows.values["kind"]
+    return counts.rows.where(kinds != SUPPORT if recipe.grid_terms == "all" else kinds == COMMON)
 
 
 def _survey(parts: Iterable[Counts], recipe: Recipe) -> tuple[Vocabulary, Keys]:
@@ -128,25 +133,32 @@ def _longest_row(lengths: Keys, budget: int) -> int:
 
 def _assemble(
     parts: Iterable[Counts], recipe: Recipe, vocabulary: Vocabulary, longest: int
-) -> tuple[Keys, Any]:
-    cells, blocks = [np.empty(0, np.int64)], [sparse.csr_array((0, len(vocabulary)), dtype="f4")]
+) -> tuple[Keys, NDArray[Any], Any]:
+    """The cells that hold any of the terms, their support, and their counts."""
+    cells, supports = [np.empty(0, np.int64)], [np.empty(0)]
+    blocks = [sparse.csr_array((0, len(vocabulary)), dtype=np.float32)]
     for part in parts:
         rows = _usable(part, recipe)
         bags = vocabulary.bags(rows, rows.values["count"])
         arrays = bags.weights, bags.columns, bags.offsets.astype(np.int32)
         block = sparse.csr_array(arrays, shape=(len(bags), len(vocabulary)))
-        block.sum_duplicates()  # a word's uses as a name join its other uses
+        if recipe.grid_terms == "all":
+            block.sum_duplicates()  # a word's uses as a name join its other uses
         for row in np.flatnonzero(np.diff(block.indptr) > longest):
             counts = block.data[block.indptr[row] : block.indptr[row + 1]]
-            counts[np.argsort(-counts, kind="stable")[longest:]] = 0
+            counts[np.argpartition(-counts, longest)[longest:]] = 0
         block.eliminate_zeros()
-        filled = np.flatnonzero(np.diff(block.indptr))
-        cells.append(part.cells[filled])
-        blocks.append(block[filled])
+        cells.append(part.cells)
+        supports.append(part.support())
+        blocks.append(block)
     pieces = sparse.vstack(blocks, format="csr")
-    distinct, firsts = np.unique(np.concatenate(cells), return_index=True)
-    arrays = pieces.data, pieces.indices, pieces.indptr[np.append(firsts, pieces.shape[0])]
-    return distinct, sparse.csr_array(arrays, shape=(len(distinct), len(vocabulary)))
+    distinct, firsts, owners = np.unique(np.concatenate(cells), True, True)
+    support = np.bincount(owners, np.concatenate(supports))
+    ends = pieces.indptr[np.append(firsts, len(owners))]
+    filled = np.diff(ends) > 0
+    arrays = pieces.data, pieces.indices, ends[np.append(filled, True)]
+    matrix = sparse.csr_array(arrays, shape=(filled.sum(), len(vocabulary)))
+    return distinct[filled], support[filled], matrix
 
 
 def _smoother(grid: Cells, cells: Keys, weight: float) -> Any:

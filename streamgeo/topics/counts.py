@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 from streamgeo.text import terms as t
 from streamgeo.text.kernel import kernel
 from streamgeo.text.ragged import Ragged, offsets_of
-from streamgeo.topics.cells import Cells, Keys
+from streamgeo.topics.cells import MAX_CELLS, Cells, Keys
 from streamgeo.topics.features import Features
 
-# A term's uses as a common word are counted apart from its uses as a name, a number or a stop
-# word, so that either choice of `grid_terms` can be served from the same C.
-COUNT = np.dtype([("id", "u4"), ("count", "i4"), ("common", "u1")])
+# A term's uses as a COMMON word are counted apart from its OTHER uses, as a name, a number or a
+# stop word, so that either choice of `grid_terms` can be served from the same C. Beside C, a row's
+# SUPPORT entry counts its documents, each of which shares MAX_CELLS units among its cells.
+COUNT = np.dtype([("id", "u4"), ("count", "i4"), ("kind", "u1")])
+OTHER, COMMON, SUPPORT = range(3)
 
 
 def is_common(terms: Ragged) -> NDArray[np.bool_]:
@@ -34,11 +36,18 @@ class Counts:
         """What these documents change in C."""
         features = Features.concatenate([*added, *removed])
         terms, cells = features.terms, grid.of(features)
-        values = np.empty(len(terms.values), COUNT)
-        values["id"], values["count"] = terms.values["id"], terms.values["count"]
-        values["common"] = is_common(terms)
-        values["count"][terms.offsets[sum(map(len, added))] :] *= -1
-        return cls._sum(cells.values, cells.owners(), Ragged(terms.offsets, values))
+        size, documents = len(terms.values), len(terms)
+        values = np.zeros(size + documents, COUNT)
+        words, supports = values[:size], values[size:]
+        words["id"], words["count"] = terms.values["id"], terms.values["count"]
+        words["kind"], supports["kind"] = is_common(terms), SUPPORT
+        supports["count"] = MAX_CELLS // cells.lengths().clip(1)
+        gone = sum(map(len, added))
+        words["count"][terms.offsets[gone] :] *= -1
+        supports["count"][gone:] *= -1
+        rows = Ragged(np.append(terms.offsets, size + np.arange(1, documents + 1)), values)
+        owners = cells.owners()
+        return cls._sum(np.tile(cells.values, 2), np.append(owners, documents + owners), rows)
 
     @classmethod
     def summed(cls, cells: Keys, rows: Ragged) -> Self:
@@ -58,7 +67,14 @@ class Counts:
         return cls(distinct, summed if summed.values["count"].all() else _without_zeros(summed))
 
     def total(self) -> int:
-        return int(self.rows.values["count"].sum(dtype=np.int64))
+        """The sum of these rows of C."""
+        values = self.rows.values
+        return int(values["count"].sum(dtype=np.int64, where=values["kind"] != SUPPORT))
+
+    def support(self) -> NDArray[np.float64]:
+        """How many documents each row rests on, counting one with two cells as half."""
+        entries = self.rows.where(self.rows.values["kind"] == SUPPORT)
+        return np.bincount(entries.owners(), entries.values["count"], len(entries)) / MAX_CELLS
 
 
 def _without_zeros(rows: Ragged) -> Ragged:
@@ -83,10 +99,10 @@ def _add_up(
             mask = 2 * mask + 1
         for member in members[groups[group] : groups[group + 1]]:
             for i in range(bounds[member], bounds[member + 1]):
-                id_, common = values[i].id, values[i].common
+                id_, kind = values[i].id, values[i].kind
                 slot = np.int64(id_) & mask
                 at = slots[slot]
-                while at >= first and (out[at].id != id_ or out[at].common != common):
+                while at >= first and (out[at].id != id_ or out[at].kind != kind):
                     slot = (slot + 1) & mask
                     at = slots[slot]
                 if at >= first:
