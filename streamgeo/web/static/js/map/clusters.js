@@ -18,7 +18,7 @@ export function addClusters(map, signal, filters) {
 
   function fetch(signal) {
     const cell_degrees = (360 * CELL_PIXELS) / (256 * 2 ** map.getZoom());
-    return get("clusters", { ...filters(), box: visibleBox(map, 0.1), cell_degrees }, signal);
+    return get("clusters", { ...filters(), box: visibleBox(map), cell_degrees }, signal);
   }
 
   function show({ clusters }, asked) {
@@ -104,6 +104,10 @@ async function open(map, cluster, filters) {
     ),
     cluster.place_id && h("a.more", { href: all }, `Search for ${cluster.name}`),
   );
-  map.openPopup(content, point, { offset: [0, -4], minWidth: 240 });
+  map.openPopup(content, point, {
+    offset: [0, -4],
+    minWidth: 240,
+    autoPanPaddingTopLeft: [50, 50],
+  });
   content.querySelector("a")?.focus({ preventScroll: true });
 }

@@ -51,8 +51,8 @@ export function showPlaces(map, places) {
 }
 
 /** The visible area, as the `box` filter takes it. */
-export function visibleBox(map, margin = 0) {
-  const area = map.getBounds().pad(margin);
+export function visibleBox(map) {
+  const area = map.getBounds();
   const [south, north] = [Math.max(area.getSouth(), -90), Math.min(area.getNorth(), 90)];
   return [area.getWest(), south, area.getEast(), north].map((n) => n.toFixed(4)).join(",");
 }

@@ -23,6 +23,7 @@ export function showAnalysis(doc, textSlot, aside, signal) {
     label: h("a", { href: url("/", { section }) }, capital(section)),
     value,
   }));
+  const { by_terms, by_place } = doc.context ?? {};
   fill(textSlot, text.element);
   fill(
     aside,
@@ -33,9 +34,8 @@ export function showAnalysis(doc, textSlot, aside, signal) {
       h("div.place-counts", bars(counts, places[0]?.mentions)),
     ),
     section("Sections", sections.length ? bars(sections) : h("p.quiet", "None of them.")),
-    topicBars("Topics", "lda", doc.topics?.weights, signal),
-    topicBars("Contextual topics, by terms", "contextual", doc.context?.by_terms, signal),
-    topicBars("Contextual topics, by place", "contextual", doc.context?.by_place, signal),
+    topicBars("lda", { Topics: doc.topics?.weights }, signal),
+    topicBars("contextual", { "Context by terms": by_terms, "Context by place": by_place }, signal),
   );
 
   const map = createMap(canvas, signal, { scrollWheelZoom: false, minZoom: 0 });
@@ -73,20 +73,25 @@ function strongest(entries) {
   return clear.sort((a, b) => b[1] - a[1]).slice(0, SHOWN);
 }
 
-/** Bars of the strongest topics in `vector`, named by their first terms. */
-function topicBars(title, kind, vector, signal) {
-  const top = strongest([...(vector ?? []).entries()]);
-  if (!top.length) return null;
-  const body = h("div.wide-labels");
+/** For each titled vector, bars of its strongest topics, which are named by their first terms. */
+function topicBars(kind, vectors, signal) {
+  const tops = Object.entries(vectors)
+    .map(([title, vector]) => [title, strongest([...(vector ?? []).entries()])])
+    .filter(([, top]) => top.length);
+  if (!tops.length) return null;
+  const element = h("div.topic-bars");
   const show = ({ topics }) => {
-    const terms = (id) => topics.find((topic) => topic.id === id)?.terms.join(", ");
-    const link = (topic) => h("a", { href: url("/topics", { kind, topic }) }, terms(topic));
+    const row = ([topic, value]) => {
+      const terms = topics.find(({ id }) => id === topic)?.terms.join(", ");
+      const label = h("a", { href: url("/topics", { kind, topic }) }, terms);
+      return { label, value, text: value.toFixed(2) };
+    };
     fill(
-      body,
-      bars(top.map(([id, value]) => ({ label: link(id), value, text: value.toFixed(2) }))),
+      element,
+      tops.map(([title, top]) => section(title, bars(top.map(row)))),
     );
   };
   const fetch = (signal) => get("topics", { kind, k: 0, terms: 3 }, signal);
-  new Loader(body, { signal, fetch, show }).load();
-  return section(title, body);
+  new Loader(element, { signal, fetch, show }).load();
+  return element;
 }

@@ -12,7 +12,7 @@ import { changed, go, setTitle } from "../router.js";
 
 const NEIGHBOURS = 7;
 const MOST_EXPANDED = 12;
-const CROWDED_ZOOM = -0.5; // further out, labels would cover each other
+const CROWDED_ZOOM = -0.85; // further out, labels would cover each other
 const HELP =
   "A larger circle has more places, and a shorter line joins closer documents. " +
   "Double-click a circle, or press Enter twice, to expand it.";

@@ -35,16 +35,25 @@ export function showLive(root, signal) {
     bar.name(places);
     if (!toFit) return;
     toFit = false;
-    showPlaces(map, places);
+    place(() => showPlaces(map, places));
+    onMove(); // even if the map was already there
   }
 
-  map.on("moveend", () => {
+  function place(move) {
+    placing = true;
+    move();
+    placing = false;
+  }
+
+  function onMove() {
     if (placing) return;
     const { lat, lng } = map.getCenter().wrap();
     remember({ view: `${lat.toFixed(3)},${lng.toFixed(3)},${map.getZoom()}` });
     clusters.load();
     if (inView.checked) loadListed();
-  });
+  }
+
+  map.on("moveend", onMove);
 
   return (parameters) => {
     filters = filtersOf(parameters);
@@ -54,14 +63,13 @@ export function showLive(root, signal) {
     const viewed = view.length === 3 && view.every(Number.isFinite);
     toFit = !viewed && Boolean(filters.place || filters.near);
 
-    placing = true;
     map.closePopup();
-    if (viewed) map.setView(view.slice(0, 2), view[2], { animate: false });
-    else if (!toFit) showWorld(map);
-    placing = false;
+    if (viewed) place(() => map.setView(view.slice(0, 2), view[2], { animate: false }));
+    else if (!toFit) place(() => showWorld(map));
 
     bar.update(filters);
     loadListed();
-    clusters.load();
+    if (toFit) clusters.show({ clusters: [] });
+    else clusters.load();
   };
 }
