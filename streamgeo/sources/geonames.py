@@ -26,7 +26,7 @@ from streamgeo.places.sphere import distance_km
 from streamgeo.sources import geonames_files as files
 from streamgeo.sources.geonames_rows import MAX_ID, split_name, split_place
 
-_CHUNK = 50_000  # places
+_CHUNK = 5_000  # places; few enough to stay in the processor's cache
 _SAME_KM = 10
 
 

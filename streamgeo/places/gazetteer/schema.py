@@ -2,7 +2,7 @@
 
 import numpy as np
 
-FORMAT = 1
+FORMAT = 1  # raise it when the arrays, the keys or the derived fields change
 
 # fmt: off
 KINDS = (

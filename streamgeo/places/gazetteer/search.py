@@ -80,7 +80,7 @@ def _named(gazetteer: "Gazetteer", name: str, *, prefix: bool) -> Iterator[int]:
         return
     seen = set()
     for written in reversed(gazetteer.written):  # the user's names first
-        ranked = _ranked(gazetteer, written, wanted, prefix=prefix)
+        ranked = _ranked(gazetteer, written, wanted, prefix=prefix, capitals=name.isupper())
         for start in range(0, len(ranked), _BATCH):
             batch = ranked[start : start + _BATCH]
             rows = written.readings["place"][batch].tolist()
@@ -91,11 +91,18 @@ def _named(gazetteer: "Gazetteer", name: str, *, prefix: bool) -> Iterator[int]:
 
 
 def _ranked(
-    gazetteer: "Gazetteer", written: WrittenNames, spelling: str, *, prefix: bool
+    gazetteer: "Gazetteer",
+    written: WrittenNames,
+    spelling: str,
+    *,
+    prefix: bool,
+    capitals: bool = False,
 ) -> NDArray[Any]:
     near = np.sort(written.near(spelling, prefix=prefix))
     readings = written.readings.take(near)
     scores = standing(gazetteer.places, readings)
+    if capitals:  # "LA" is Los Angeles, and "La." is Louisiana
+        scores += readings["how"] == schema.CODE
     if prefix:  # "par" should offer Paris before the places that some language calls Par...
         scores -= 2 * (readings["how"] >= schema.DEMONYM) + (readings["how"] > schema.OWN)
     return near[np.argsort(-scores, kind="stable")]

@@ -23,7 +23,7 @@ _RESPELLINGS = [
     )
 ]  # fmt: skip
 _RESPELLABLE = re.compile(
-    r"Saint|Ste?\b|Mount |Mt\b|Fort |Ft\b|^(?:North|South|East|West) |County|Township| and |[&'’,]"
+    r"Saint|St|Mount |Mt|Fort |Ft|North |South |East |West |County|Township| and |&|'|’|,"
 )
 _BRACKETS = re.compile(r" *\(.*\)")
 _ARTICLE = re.compile(r"^(?:[Tt]he |A(?:[lrsnzdt]|sh|[ḑşţḩ]|z̧)[ -])")
@@ -54,6 +54,9 @@ _VAGUE = re.compile(
     r"(?i)(?:(?:north|south|east|west)(?:ern)?[ -]?)+|central|upper|lower|middle|capital|federal"
     r"|coast(?:al)?|red|black|white|yellow|green|blue|dead|great|grand|long|big|free|.{0,2}"
 )
+
+# Starts with a capital or a letter of no case, has no digit or bracket, and if Latin is not short.
+_USABLE = re.compile(r"(?![a-zʻʼʾʿ]|[\0-\u036f].{0,2}$)[^\W0-9][^0-9,(/?\ud800-\udfff]*")
 
 
 def bare(name: str, kind: int) -> str:
@@ -119,12 +122,4 @@ def usable_alternates(names: Iterable[str]) -> list[Name]:
     >>> usable_alternates(["Cologne", "CGN", "ke long", "50667", "Köln, Stadt", "Кёльн"])
     [('Cologne', 9), ('Кёльн', 9)]
     """
-    return [(name, ALTERNATE) for name in names if name and not _is_junk(name)]
-
-
-_NOT_A_NAME = re.compile(r"^[a-z]|^\W|^[ʻʼʾʿ]|[0-9,(/?\ud800-\udfff]")
-
-
-def _is_junk(name: str) -> bool:
-    too_short = len(name) <= 3 and name[0] < "\u0370"  # in Latin letters
-    return too_short or name.isupper() or bool(_NOT_A_NAME.search(name))
+    return [(name, ALTERNATE) for name in names if _USABLE.fullmatch(name) and not name.isupper()]

@@ -45,7 +45,7 @@ def _add_wordnet(world: World) -> None:
         if instance and synset.lexfile in _LOCATIONS and (draft := _match(world, synset, synsets)):
             meant[synset.id] = draft
             listed = {name for name, how in draft.names if how == ALTERNATE}
-            world.call(draft, [word for word in synset.words if word in listed])
+            world.call(draft, [word for word in synset.words if word in listed and "." not in word])
     for synset in synsets.values():
         for symbol, target in synset.pointers:
             if symbol == "\\" and synset.id[0] == "a" and target in meant:

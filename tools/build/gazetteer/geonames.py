@@ -3,7 +3,7 @@
 import pickle
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -184,10 +184,10 @@ def _place_areas(
         if kind(draft) in SETTLEMENTS:
             for area in world.lineage(draft):
                 towns[area.id].append(draft)
-    layer = shapes.records(sources, "cultural/ne_10m_admin_1_states_provinces_lakes")
-    drawn = {record["gn_id"]: record for record in layer}
+    layer = shapes.shapes(sources, "cultural/ne_10m_admin_1_states_provinces_lakes")
+    drawn = {shape.fields["gn_id"]: shape for shape in layer}
     for area in [*world.countries.values(), *filter(None, areas)]:
-        inside, listed = towns[area.id], dict(area.names)
+        inside = towns[area.id]
         if inside:
             lat, lon, spread = shapes.extent(unit_vectors(*zip(*_positions(inside), strict=True)))
             if not (area.lat or area.lon):
@@ -195,26 +195,40 @@ def _place_areas(
             if len(inside) >= 5 and not area.radius_km:
                 area.radius_km = max(round(1.4 * spread), 2)  # a disc's radius, from its spread
         if kind(area) != schema.COUNTRY:
-            if record := drawn.get(area.id):
-                if not inside or kind(area) == schema.ADMIN1:
-                    area.lat, area.lon = record["latitude"], record["longitude"]
-                english = {record["name"], record["name_en"]} - {bare(area.name, kind(area))}
-                how = ALIAS if kind(area) == schema.ADMIN1 else ALTERNATE
-                world.call(area, sorted(name for name in english if name), how)
+            if area.id in drawn:
+                _take_drawn(world, area, drawn[area.id])
             if area.id in points:
                 _take(area, points[area.id])
-            if record and record["name_en"] and kind(area) == schema.ADMIN1:
-                _prefer_english(area, record["name_en"], listed)
+            _yield_to_towns(area, inside)
         area.population = area.population or sum(
             town.population for town in inside if kind(town) == schema.CITY
         )
     _place_empty_areas(world)
 
 
-def _prefer_english(area: Draft, english: str, listed: Collection[str]) -> None:
+def _take_drawn(world: World, area: Draft, shape: shapes.Shape) -> None:
+    fields, first_level = shape.fields, kind(area) == schema.ADMIN1
+    if first_level or not (area.lat or area.lon):
+        area.lat, area.lon = fields["latitude"], fields["longitude"]
+    area.radius_km = max(area.radius_km, radius_of(shape.km2))
+    if first_level and fields["name_en"]:
+        _prefer_english(area, fields["name_en"])
+    names = {fields["name"], fields["name_en"]} - {bare(area.name, kind(area))}
+    world.call(area, sorted(filter(None, names)), ALIAS if first_level else ALTERNATE)
+
+
+def _yield_to_towns(area: Draft, towns: list[Draft]) -> None:
+    """Let "Timbuktu" be the town first, and only then its region, Tombouctou."""
+    seats = {town.name for town in towns if town.feature in ("PPLA", "PPLC")}
+    area.names = [
+        (name, schema.SHORT if how == ALIAS and name in seats else how) for name, how in area.names
+    ]
+
+
+def _prefer_english(area: Draft, english: str) -> None:
     """Show "Bavaria" for "Bayern", where two packages agree that it is a name of the area."""
     respelled = len(set(spellings([english, area.name]))) == 1  # ISO writes "Mahārāshtra"
-    if respelled or (english in listed and bare(english, kind(area)) != area.name):
+    if respelled or (english in dict(area.names) and bare(english, kind(area)) != area.name):
         area.names.append((area.name, ALIAS))
         area.name = english
 

@@ -50,7 +50,9 @@ def add_places(world: World) -> None:
         kinds = _SAME.get(kind(draft), (kind(draft),))
         twins = world.twins(draft, kinds, max(2 * draft.radius_km, 15))
         # A division that merely goes by a region's name, as one does by "Kashmir", is not it.
-        twins = [t for t in twins if kind(t) not in _DIVISIONS or name[:5] == t.name[:5]]
+        for other in [t for t in twins if kind(t) in _DIVISIONS and name[:5] != t.name[:5]]:
+            twins.remove(other)
+            other.names = [(text, how) for text, how in other.names if text != name]
         draft.names = []
         if not twins:
             if code:

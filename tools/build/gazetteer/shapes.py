@@ -1,6 +1,6 @@
 """Read Natural Earth's shapefiles."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import shapefile
 
-from streamgeo.places.sphere import arc_km, to_lat_lon, unit_vectors
+from streamgeo.places.sphere import EARTH_KM, arc_km, to_lat_lon, unit_vectors
 
 _FOLDER = "cartopy/env/share/cartopy/shapefiles/natural_earth"
 
@@ -17,6 +17,7 @@ _FOLDER = "cartopy/env/share/cartopy/shapefiles/natural_earth"
 class Shape:
     fields: dict[str, Any]
     points: np.ndarray  # unit vectors along its outline or course
+    km2: float  # the area inside an outline
 
 
 def shapes(sources: Path, layer: str) -> Iterator[Shape]:
@@ -25,7 +26,15 @@ def shapes(sources: Path, layer: str) -> Iterator[Shape]:
             if item.shape.points:
                 lon, lat = np.array(item.shape.points).T
                 fields = {name.lower(): value for name, value in item.record.as_dict().items()}
-                yield Shape(fields, unit_vectors(lat, lon))
+                yield Shape(fields, unit_vectors(lat, lon), _km2(lat, lon, item.shape.parts))
+
+
+def _km2(lat: np.ndarray, lon: np.ndarray, ring_starts: Sequence[int]) -> float:
+    """The shoelace formula, on an equal-area projection."""
+    heights = np.sin(np.radians(lat))
+    strips = np.diff(np.radians(lon)) * (heights[1:] + heights[:-1]) / 2
+    strips[[start - 1 for start in ring_starts[1:]]] = 0
+    return abs(float(strips.sum())) * EARTH_KM**2
 
 
 def records(sources: Path, layer: str) -> Iterator[dict[str, Any]]:

@@ -1,0 +1,106 @@
+import pytest
+
+from streamgeo import Geoparser
+from streamgeo.errors import SettingsError
+from streamgeo.places.gazetteer import folder, load_gazetteer
+from streamgeo.places.gazetteer.tables import Draft, Tables
+from streamgeo.settings import Settings
+
+OWN = """name,lat,lon,kind,in,population,aliases,same_as,block
+Mt. Qorvath Depot,45.76,4.84,,,,The Depot;Depot 7,,
+Zelim,31.5,-99.5,city,Oklahoma,"1,200",,,
+Springfield,,,,,,,"Springfield, Oregon",
+Old Z,,,,,,,Zelim,
+Oslo,,,,,,,,yes
+Paris Hilton,,,,,,,,yes
+"""
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(content, **settings):
+        path = tmp_path / "own.csv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return load_gazetteer(Settings(places_file=path, **settings))
+
+    return load
+
+
+def test_places_and_aliases_can_be_found(load):
+    own = load(OWN)
+    depot, zelim = own.find("Mount Qorvath Depot"), own.find("old z")
+    assert (depot.kind, depot.country, depot.ancestors[0]["name"]) == ("landmark", "FR", "Rhône")
+    assert (zelim.label, zelim.population) == ("Zelim, Oklahoma, United States", 1200)
+    assert own.get(depot.place_id) == own.find("Depot 7, France") == own.suggest("mt qor")[0]
+    assert (depot.place_id[:5], depot.geonameid) == ("user:", None)
+    assert [place.admin1 for place in own.find_all("Springfield", 2)] == ["Oregon", "Illinois"]
+
+
+def test_the_geoparser_follows_the_file_and_others_do_not(load, tmp_path):
+    load(OWN)
+    text = "Paris Hilton flew from Oslo to Springfield, then saw Mount Qorvath Depot and Paris."
+    own = Geoparser(places_file=tmp_path / "own.csv").parse(text)
+    assert [(m.text, m.admin1) for m in own] == [
+        ("Springfield", "Oregon"),
+        ("Mount Qorvath Depot", "Auvergne-Rhône-Alpes"),
+        ("Paris", "Île-de-France"),
+    ]
+    assert [m.country for m in Geoparser().parse("She flew from Oslo.")] == ["NO"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "\ufeffName;Latitude;Longitude\r\nZelim;45,5;-4,25\r\n;;\r\n",
+        "My places\n\nname\tlng\tlat\tnotes\tpopulation\n Zelim \t4.25° W\t45°30′ N\tok\tN/A\n",
+        "name, lat, lon\nZelim, 45.5, -4.25\nZelim, 45.5, -4.25",
+    ],
+)
+def test_a_file_as_people_save_it(load, content):
+    [place] = load(content).find_all("Zelim")
+    assert (place.name, place.lat, place.lon, place.country) == ("Zelim", 45.5, -4.25, None)
+
+
+def test_an_edit_is_seen_and_keeps_the_id(load):
+    before = load("name,lat,lon\nZelim,1,2\n").find("Zelim")
+    after = load("name,lat,lon\nAlbaq,5,5\nZelim,1.5,2\n").find("Zelim")
+    assert (after.place_id, after.lat) == (before.place_id, 1.5)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("Zelim,1,2\n", 'no "name" column'),
+        ("name,lat,latitude\n", "Two columns"),
+        ("name,lat,lon\nZelim,1,2\nAlbaq,120,2\n", "own.csv:3: The latitude"),
+        ("name,lat,lon\nZelim,1,\n", "own.csv:2: The longitude"),
+        ("name,lat,lon\nZelim,,\n", "exactly one of"),
+        ("name,lat,lon,block\nZelim,1,2,yes\n", "exactly one of"),
+        ("name,block\nZelim,maybe\n", "must be yes"),
+        ("name,block\n?!,yes\n", "needs 1 to 200 letters"),
+        ("name,lat,lon,kind\nZelim,1,2,cty\n", "Did you mean 'city'"),
+        ("name,lat,lon,population\nZelim,1,2,many\n", "not a whole number"),
+        ("name,same_as\nZ,Pariss\n", "own.csv:2: Unknown place 'Pariss'. Did you mean: Paris"),
+        ("name,same_as\nZ,Paris, Texas\n", "Put double quotes"),
+        ("name,block\nZürich,yes\n".encode("cp1252"), "CSV UTF-8"),
+        ("name,block\nZürich,yes\n".encode("utf-16"), "CSV UTF-8"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_line(load, content, message):
+    with pytest.raises(SettingsError, match=message):
+        load(content)
+
+
+def test_a_missing_file(tmp_path):
+    with pytest.raises(SettingsError, match="Cannot read the places file"):
+        load_gazetteer(Settings(places_file=tmp_path / "none.csv"))
+
+
+def test_more_places_than_the_spare_rows_hold(load, tmp_path, monkeypatch):
+    monkeypatch.setattr(folder, "SPARE_ROWS", 8)
+    (small := tmp_path / "small").mkdir()
+    folder.write(small, Tables.of([Draft(1, "Oslo", 59.9, 10.7, "PPLC")]))
+    own = load("name,lat,lon\n" + "".join(f"Pier {i},{i},0\n" for i in range(50)), gazetteer=small)
+    for name, lat in [("Oslo", 59.9), *((f"Pier {i}", i) for i in range(50))]:
+        [row] = own.readings(own.lookup(name))["place"]
+        assert own.place(row).lat == own.find(name).lat == lat
