@@ -65,7 +65,7 @@ class Learner:
         chunks: Iterable[Rows] = (
             documents.rows(ids[i : i + _CHUNK]) for i in range(0, len(ids), _CHUNK)
         )
-        if previous and previous.k != k:
+        if previous is None or previous.k != k:
             chunks = documents.scan(_CHUNK)
         return learn_lda(_first_terms(chunks), k, previous)
 

@@ -15,7 +15,7 @@ from streamgeo.topics.contextual import ContextualTopics
 from streamgeo.topics.lda import Lda
 from streamgeo.topics.vocabulary import Floats
 
-_OFF_THE_MAP = 0.1  # of a map's peak
+_WEAK = 0.1  # of the topic's peak, by place or by terms
 _FAINT = 0.02  # cells below this are left off a map
 
 
@@ -67,10 +67,8 @@ def add_documents(catalog: Catalog, kind: str, topic: Topic, k: int) -> None:
     peak = topic.documents[0].score
     # A cell's documents tie by place: those that also sound like the topic go first.
     topic.by_place = best(lambda v: by_place(v) * (1 - 1e-3 * (peak - by_terms(v))))
-    topic.terms_only = best(
-        lambda v: by_terms(v) * ((by_place(v) < _OFF_THE_MAP) & places(v).any(axis=1))
-    )
-    topic.place_only = best(lambda v: by_place(v) - by_terms(v).clip(0) / peak)
+    topic.terms_only = best(lambda v: by_terms(v) * ((by_place(v) < _WEAK) & places(v).any(axis=1)))
+    topic.place_only = best(lambda v: by_place(v) * (by_terms(v) < _WEAK * peak))
 
 
 def geojson(model: ContextualTopics, topic: int | None, most: int) -> dict[str, Any]:

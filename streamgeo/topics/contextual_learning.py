@@ -44,7 +44,7 @@ def learn_contextual(
     warm = warm and previous and 2 * len(previous.vocabulary) > len(vocabulary)
     w, h = factorize(recipe.method, matrix, k, old if warm else None)
     strengths = np.linalg.norm(w, axis=0)
-    real = strengths > 1e-3 * strengths.max()
+    real = strengths > 1e-3 * np.linalg.norm(matrix.data)
     if real.sum() < 2:
         raise NotReadyError(
             "The cells all hold the same words, so there are no contextual topics to find. "

@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+
+from streamgeo.errors import InputError, LimitError, NotFoundError
+from streamgeo.text.terms import extract_terms
+from streamgeo.topics.sections import MAX_SECTIONS, shipped_sections, wordnet_sections
+from streamgeo.topics.sections_learning import learn_sections
+from streamgeo.topics.wordnet import grow
+from tests.topics.corpus import documents, term_id
+
+# Model-written.
+TEXTS = {
+    "weather": "A blizzard and heavy rain are forecast as the storm moves east.",
+    "military": "Soldiers and artillery shelled the town while the army advanced.",
+    "politics": "Voters elected a new senator after a bitter campaign.",
+    "business": "Investors sold shares as the company's profit fell.",
+    "education": "Teachers and students at the school protested against the exam.",
+    "science": "Astronomers used new software to track the spacecraft.",
+    "health": "Doctors at the hospital treated patients with the disease.",
+    "sports": "The coach praised his team after the football tournament.",
+    "arts": "The singer's new album and film won over the critics.",
+    "fashion": "She wore a silk dress, leather boots and red lipstick.",
+}
+
+
+def top(sections, *texts):
+    return [max(scores, key=scores.get) for scores in sections.score(texts)]
+
+
+@pytest.mark.parametrize("sections", [shipped_sections, wordnet_sections])
+def test_both_methods_know_the_ten_sections(sections):
+    assert list(sections().names) == top(sections(), *TEXTS.values()) == list(TEXTS)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["", "It is what it is.", "lol ok see you later", "Lorem ipsum dolor sit amet", "9 " * 500],
+)
+def test_a_text_about_nothing_gets_no_confident_section(text):
+    assert max(shipped_sections().score([text])[0].values()) < 0.3
+
+
+def test_wordnet_weighs_synonyms_kinds_and_parts_as_the_thesis_does():
+    weights = dict(zip(*(array.tolist() for array in grow(["car"])), strict=True))
+    words = "automobile", "ambulance", "hatchback", "sunroof", "banana"
+    assert [weights.get(term_id(word)) for word in words] == [4, 3, 3, 2, None]
+
+
+def test_the_wordnet_score_is_the_summed_weights_over_the_length():
+    # As in the thesis's Figure 4.5, two synonyms and one hyponym make 11.
+    [scores] = (
+        wordnet_sections().define("cars", ["car"]).score(["Cars, an automobile, an ambulance"])
+    )
+    assert scores["cars"] == pytest.approx(11 / 5)
+
+
+def test_a_seed_may_be_inflected_a_phrase_a_sense_or_unknown_to_wordnet():
+    assert grow(["Cars"])[0].tolist() == grow(["car"])[0].tolist()
+    assert term_id("brigade") in grow(["military unit"])[0]
+    assert term_id("unit") not in grow(["military unit"])[0]
+    assert term_id("riverbank") in grow(["bank"])[0]
+    assert term_id("riverbank") not in grow(["bank#2"])[0]
+    assert top(shipped_sections().define("crypto", ["zorkcoin"]), "Zorkcoin is up") == ["crypto"]
+
+
+@pytest.mark.parametrize(
+    ("name", "seeds"),
+    [("x", []), ("x", ["the"]), ("x", ["car#99"]), ("", ["car"]), ("x" * 41, ["car"])],
+)
+def test_a_bad_definition_is_explained(name, seeds):
+    with pytest.raises(InputError):
+        shipped_sections().define(name, seeds)
+
+
+def test_a_new_section_takes_its_own_texts_and_leaves_the_rest():
+    before = shipped_sections().weights.copy()
+    sections = shipped_sections().define("Food", ["food#2", "cook", "restaurant", "recipe"])
+    assert top(sections, "A recipe for pasta with cheese", *TEXTS.values()) == ["food", *TEXTS]
+    assert sections.without("food").names == tuple(TEXTS)
+    assert np.array_equal(shipped_sections().weights, before)
+    with pytest.raises(NotFoundError, match="Did you mean 'food'"):
+        sections.without("foods")
+
+
+def test_learning_adds_the_users_sections_and_keeps_the_others():
+    batch, fresh = documents(60, subjects=("coast", "farm")), documents(10, 1, ("coast", "farm"))
+    before, labels = shipped_sections().weights.copy(), [d.id.split("-")[0] for d in batch]
+    learned = learn_sections(shipped_sections(), extract_terms([d.text for d in batch]), labels)
+    assert top(learned, *[d.text for d in fresh]) == labels[:10]
+    assert top(learned, *TEXTS.values()) == list(TEXTS)
+    assert np.array_equal(shipped_sections().weights, before)
+
+
+def test_learning_needs_two_labels_but_not_too_many():
+    labels = [str(i) for i in range(MAX_SECTIONS)]
+    with pytest.raises(InputError, match="needs 2"):
+        learn_sections(shipped_sections(), extract_terms(["a", "b"]), ["x", "x"])
+    with pytest.raises(LimitError):
+        learn_sections(shipped_sections(), extract_terms(labels), labels)
