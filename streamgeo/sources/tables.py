@@ -60,7 +60,7 @@ def read_parquet(file: IO[bytes], fields: Fields) -> Iterator[Located]:
     try:
         import pyarrow.parquet
     except ImportError:
-        raise InputError("Parquet needs an extra: pip install 'streamgeo[parquet]'.") from None
+        raise InputError("Reading Parquet needs PyArrow: pip install pyarrow.") from None
     if not file.seekable():
         raise io.UnsupportedOperation("Parquet cannot be read from a pipe, so name the file")
     try:
