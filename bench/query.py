@@ -7,7 +7,6 @@ import os
 import resource
 import subprocess
 from collections.abc import Callable, Iterator
-from itertools import islice
 from pathlib import Path
 from random import Random
 from time import perf_counter, process_time, sleep
@@ -22,7 +21,7 @@ from streamgeo import Index
 from streamgeo.query.results import MODES
 
 TIMED_DOCUMENTS = 20_000
-ROUNDS = 200  # of every kind of query in turn
+ROUNDS = 200  # of each kind of query, one straight after another
 RECALL_QUERIES = 100
 
 
@@ -117,25 +116,29 @@ def _queries(index: Index) -> dict[str, Callable[[], Any]]:
 
 
 def _while_ingesting(bench: Bench, index: Index, target: float) -> Iterator[Row]:
-    queries, path = _queries(index), _more(bench, index, 3 * TIMED_DOCUMENTS)
-    for query in list(queries.values()) * 10:  # a warm process
+    path = _more(bench, index, 5 * TIMED_DOCUMENTS)
+    queries, stored = _queries(index), len(index)
+    for query in list(queries.values()) * 20:  # a warm process
         query()
-    stored, times = len(index), {name: [] for name in queries}
     with _ingest(index, path) as ingest:
         while len(index) == stored and ingest.poll() is None:
             sleep(0.1)
-        for _ in islice(iter(lambda: ingest.poll() is None, False), ROUNDS):
-            for name, query in queries.items():
-                cpu = process_time()
-                times[name].append((seconds(query), process_time() - cpu))
+        timed = {name: [_times(query) for _ in range(ROUNDS)] for name, query in queries.items()}
+        if ingest.poll() is not None:
+            raise RuntimeError("The ingest ended before the queries did.")
         ingest.terminate()
-    for name, measured in times.items():
-        wall, cpu = np.percentile(measured, 95, axis=0) * 1000
-        yield at_most(f"{name}, p95 under ingest", wall, target, "ms", f"CPU {cpu:.1f} ms")
+    for name, times in timed.items():
+        (wall, cpu), (rare, _) = np.percentile(times, [95, 99], axis=0) * 1000
+        peer = f"p95 of CPU {cpu:.1f} ms; p99 {rare:.1f} ms"
+        yield at_most(f"{name}, p95 under ingest", wall, target, "ms", peer)
+
+
+def _times(query: Callable[[], Any]) -> tuple[float, float]:
+    cpu = process_time()
+    return seconds(query), process_time() - cpu
 
 
 def _against_brute_force(index: Index, target: float | None) -> Iterator[Row]:
-    index.add([])  # the leader finishes what the interrupted ingest left
     brute, random = index.catalog.select(None, BruteForce), Random(1)
     commonest = brute.places[:, [np.bincount(brute.places.indices).argmax()]].nonzero()[0]
     samples = {

@@ -31,15 +31,13 @@ def graph(selection: Selection, id_: str, options: Options, depth: int) -> Graph
                     links.setdefault(frozenset((source, hit.id)), (source, hit))
 
     _, addresses, scores = zip(*reached.values(), strict=True)
-    loaded = {own.hit.id: own for own in load(view, np.array(addresses), scores) if own}
+    loaded = {d.hit.id: d for d in load(view, np.array(addresses), list(reached), scores) if d}
     nodes = [
-        Node(
-            **vars(hit), places=len({m.place_id for m in d.places} - {None}), depth=reached[d.id][0]
-        )
-        for d, hit in loaded.values()
+        Node(**vars(hit), places=len({m["place_id"] for m in mentions}), depth=reached[hit.id][0])
+        for hit, mentions in loaded.values()
     ]
     edges = [
-        Edge(source, hit.id, hit.score, shared_places(loaded[hit.id].document, hit.shared))
+        Edge(source, hit.id, hit.score, shared_places(hit, loaded[hit.id]))
         for ends, (source, hit) in links.items()
         if ends <= loaded.keys()
     ]

@@ -20,9 +20,10 @@ SMOOTHING = 0.1  # λ of Zhang 2014, 5.2
 _IDF_POWER, _IDF_PRIOR = 0.8, 40  # tuned on events_neus_train
 
 
-def idf(view: View, terms: NDArray[np.uint32]) -> Floats:
-    frequencies = view.counts("terms", terms) + np.float32(_IDF_PRIOR)
-    return np.log((view.snapshot.documents + _IDF_PRIOR + 1) / frequencies) ** _IDF_POWER
+def idf(view: View, frequencies: Floats) -> Floats:
+    """Of terms that this many documents have. The prior holds down misspellings."""
+    documents = np.float32(view.snapshot.documents + _IDF_PRIOR + 1)
+    return np.log(documents / (frequencies.astype(np.float32) + _IDF_PRIOR)) ** _IDF_POWER
 
 
 def place_weights(named: Floats, lengths: Floats, everywhere: Floats) -> Floats:
@@ -74,7 +75,8 @@ class Sparse:
         dense = np.zeros((len(rows), np.count_nonzero(shared) + 1), np.float32)
         slots = (shared.cumsum() * shared).take(columns)
         dense[np.repeat(np.arange(len(rows)), lengths), slots] = values.take(chosen)
-        products = (dense[:, 1:] @ dense[:, 1:].T).astype(np.float64)
+        dense[:, 0] = 0
+        products = (dense @ dense.T).astype(np.float64)
         np.fill_diagonal(products, 0)
         return products
 
@@ -98,7 +100,7 @@ class Pool:
     @cached_property
     def term_vectors(self) -> Floats:
         """The values of `terms`, as tf-idf vectors of length 1."""
-        rarity = idf(self.view, self.terms.keys).take(self.terms.columns)
+        rarity = idf(self.view, self.view.counts("terms", self.terms.keys)).take(self.terms.columns)
         return self.terms.unit(emphasis(self._terms) * rarity)
 
     @cached_property

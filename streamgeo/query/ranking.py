@@ -21,7 +21,7 @@ def top(k: int, *keys: NDArray[Any]) -> NDArray[np.intp]:
     if len(first) <= k or k == 0:
         return np.arange(min(k, len(first)))
     least = np.partition(first, -k)[-k]
-    above, tied = np.flatnonzero(first > least), np.flatnonzero(first == least)
+    above, tied = (first > least).nonzero()[0], (first == least).nonzero()[0]
     room = k - len(above)
     if others and len(tied) > room:
         tied = tied[top(room, *[key[tied] for key in others])]
@@ -40,6 +40,8 @@ class Best:
         self._count = 0
 
     def offer(self, *keys: NDArray[Any]) -> None:
+        if not len(keys[0]):
+            return
         for kept, key in zip(self._kept, keys, strict=True):
             kept.append(key)
         self._count += len(keys[0])

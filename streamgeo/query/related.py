@@ -77,7 +77,7 @@ def related(selection: Selection, subject: str | Document, options: Options) -> 
     view = selection.view
     found = nearest(selection, *query_of(view, subject), options) if options.k else []
     addresses = np.array([hit.address for hit in found], np.int64)
-    loaded = load(view, addresses, [hit.score for hit in found])
+    loaded = load(view, addresses, [hit.id for hit in found], [hit.score for hit in found])
     hits = [_explain(view, hit, own) for hit, own in zip(found, loaded, strict=True) if own]
     id_ = subject if isinstance(subject, str) else None
     return Related(id_, options.by, options.weights, hits, selection.condition.taken)
@@ -104,14 +104,13 @@ def query_of(view: View, subject: str | Document) -> tuple[Pool, int | None]:
     return Pool(view, rows.features, nobody), address
 
 
-def shared_places(document: Document, keys: set[int]) -> list[SharedPlace]:
-    """Those of the document's places that have these keys, the most mentioned first."""
-    named = [
-        (m.place_id, m.name or "")
-        for m in document.places
-        if m.place_id and name_key(m.place_id) in keys
-    ]
-    return [SharedPlace(*place) for place, _ in Counter(named).most_common()] if named else []
+def shared_places(found: Found, loaded: Loaded) -> list[SharedPlace]:
+    """The places that a hit shares with the query, those it mentions most first."""
+    if not found.shared:
+        return []
+    named = ((m["place_id"], m["name"]) for m in loaded.mentions)
+    counted = Counter(place for place in named if name_key(place[0]) in found.shared)
+    return [SharedPlace(*place) for place, _ in counted.most_common()]
 
 
 def _vector(query: Pool, address: int | None, kind: str) -> Floats:
@@ -125,9 +124,9 @@ def rank(
 ) -> list[Found]:
     """Like `nearest`, with a given scorer."""
     wanted = max(options.k, NEIGHBOURS) if options.by == "story" else options.k
-    size = max(wanted, NEIGHBOURS) + SPARE
+    size, crowded = wanted + SPARE, False
     while True:
-        twins, more = _candidates(selection, scorer, address, size, options.collapse)
+        twins, more = _candidates(selection, scorer, address, size, crowded)
         ids, pool = _pool(query, np.array(list(twins), np.int64))
         if not ids:
             return []
@@ -140,7 +139,7 @@ def rank(
             groups = ranked[:wanted, None].tolist()
         if len(groups) == wanted or not more or size >= MOST_CANDIDATES:
             break
-        size = min(4 * size, MOST_CANDIDATES)  # near-duplicates took the room
+        size, crowded = min(3 * size, MOST_CANDIDATES), options.collapse  # copies took the room
     if not groups:
         return []
 
@@ -159,13 +158,14 @@ def rank(
 
 
 def _candidates(
-    selection: Selection, scorer: Story | Blend, own: int | None, size: int, collapse: bool
+    selection: Selection, scorer: Story | Blend, own: int | None, size: int, crowded: bool
 ) -> tuple[dict[int, list[int]], bool]:
-    """The addresses of the scan's `size` best, and whether it left any out.
+    """The addresses of the scan's `size` best, and whether it may have left any out.
 
-    With `collapse`, documents that have the very same terms take one place, under the first.
+    Each comes with those it stands for: itself, and if `crowded` all with the very same terms,
+    so that a million retweets take one place.
     """
-    most = size + size // 2
+    most = 2 * size if crowded else size + 1
     while True:
         best = Best(most, 2, _LEAST_SCORE)
         for matches in selection:
@@ -173,16 +173,14 @@ def _candidates(
             best.offer(scores, rows + matches.base)
         addresses = best.ranked()[1]
         more = len(addresses) == most
-        addresses = addresses[addresses != own]
-        prints = addresses
-        if collapse:
+        prints = addresses = addresses[addresses != own]
+        if crowded:
             prints = selection.view.gather(lambda segment: segment.column("print"), addresses)
         twins: dict[int, list[int]] = {}
         for address, print_ in zip(addresses.tolist(), prints.tolist(), strict=True):
             twins.setdefault(print_, []).append(address)
         if len(twins) >= size or not more:
-            kept = list(twins.values())[:size]
-            return {same[0]: same for same in kept}, more or len(twins) > size
+            return {same[0]: same for same in list(twins.values())[:size]}, len(twins) >= size
         most *= 16
 
 
@@ -203,7 +201,7 @@ def _explain(view: View, found: Found, loaded: Loaded) -> RelatedHit:
     return RelatedHit(
         **vars(loaded.hit),
         parts=found.parts,
-        shared_places=shared_places(loaded.document, found.shared),
+        shared_places=shared_places(found, loaded),
         duplicates=len(found.copies),
         duplicate_ids=view.ids(np.array(listed)) if listed else [],
     )

@@ -1,7 +1,7 @@
 """Search by places and filters, ranked by tf-idf (Zhang 2014, 3.4) or by time."""
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -37,7 +37,7 @@ class Cursor:
     last: list[Any]  # the previous page's last sort key
 
     def encode(self, filters: Filters) -> str:
-        data = dumps(self)
+        data = dumps(astuple(self))
         return urlsafe_b64encode(_seal(data, filters) + data).decode().rstrip("=")
 
     @classmethod
@@ -51,7 +51,7 @@ class Cursor:
                 "The cursor is damaged, or belongs to another search. Pass it as it came, with "
                 "the same places and filters."
             )
-        return cls(**orjson.loads(data[4:]))
+        return cls(*orjson.loads(data[4:]))
 
 
 def _seal(data: bytes, filters: Filters) -> bytes:

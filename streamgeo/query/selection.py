@@ -15,7 +15,7 @@ from streamgeo.query.ranking import strongest
 from streamgeo.query.results import Taken
 from streamgeo.query.view import Addresses, View
 from streamgeo.store.segments import Segment
-from streamgeo.store.segments.columns import MAX_ROWS, POINT
+from streamgeo.store.segments.columns import MAX_ROWS, POINT, joined
 
 
 class Matches(NamedTuple):
@@ -30,7 +30,7 @@ class Matches(NamedTuple):
 
     def rows(self, among: Mask | None = None) -> NDArray[np.intp]:
         """The matching rows, or only those of them that `among` marks."""
-        mask = self.mask if among is None else all_of(iter([among]), self.mask)
+        mask = self.mask if among is None else among if self.mask is None else among & self.mask
         return np.arange(self.segment.rows) if mask is None else mask.nonzero()[0]
 
 
@@ -113,7 +113,7 @@ class Selection:
                 points = points.compress(area.holds(points))
             found.append(points)
             addresses.append(points["row"].astype(np.int64) + base)
-        return np.concatenate(found), np.concatenate(addresses)
+        return joined(found), np.concatenate(addresses)
 
     def _masks(self, segment: Segment, previous: int) -> Iterator[Mask]:
         if previous < self._after:

@@ -27,7 +27,7 @@ _SHARPNESS, _CARRY, _STEPS = 7, 0.7, 4
 _UNSEEN = 0.35  # a candidate's own neighbours may not be candidates: assume one this similar
 
 # The scan reads the query's most telling terms, until it has about this many postings.
-_POSTINGS, _POSTINGS_A_DOCUMENT, _MOST_TERMS = 100_000, 0.2, 200
+_POSTINGS, _POSTINGS_A_DOCUMENT = 60_000, 0.06
 
 
 class Story:
@@ -39,8 +39,9 @@ class Story:
             "time": weights["time"] if self._dated else 0.0,
         }
         self._walk_weight = weights["neighbours"]
-        factors, frequencies = query.term_vectors * idf(view, ids), view.counts("terms", ids)
-        order = np.argsort(-factors / np.sqrt(frequencies + 1))[:_MOST_TERMS]
+        frequencies = view.counts("terms", ids)
+        factors = query.term_vectors * idf(view, frequencies)
+        order = np.argsort(-factors / np.sqrt(frequencies + 1))
         before = frequencies[order].cumsum() - frequencies[order]
         chosen = order[before < _POSTINGS + _POSTINGS_A_DOCUMENT * view.snapshot.documents]
         chosen = chosen[np.argsort(ids[chosen])]

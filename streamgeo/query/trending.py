@@ -1,6 +1,6 @@
 """Places that are named far more often now than they usually are."""
 
-from math import sqrt
+from math import copysign, log, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from streamgeo.query.view import View
 
 HISTORY = 28  # the periods before the present one that say what is usual
 LEAST_DOCUMENTS = 3
-LEAST_SCORE = 2.5
+LEAST_SCORE = 3.0
 
 _HOUR = 3_600_000
 _FADING = 0.1
@@ -45,7 +45,9 @@ def trending(view: View, filters: Filters, hours: float | None, k: int) -> Trend
     table = table.reshape(-1, len(totals))
     busy = np.flatnonzero(table[:, 0] >= LEAST_DOCUMENTS) if totals[1:].any() else []
     scored = [(*_surprise(table[i], totals), i) for i in busy]
-    rising = sorted((row for row in scored if row[0] >= LEAST_SCORE), reverse=True)[:k]
+    # Among many places some are high by chance: the largest of n normal values is near √(2 ln n).
+    least = max(LEAST_SCORE, sqrt(2 * log(len(places.keys) + 1)))
+    rising = sorted((row for row in scored if row[0] >= least), reverse=True)[:k]
 
     chosen = np.array([i for _, _, i in rising], np.intp)
     mentions = mentions_at(view, places.keys[chosen], places.holders[chosen])
@@ -70,14 +72,17 @@ def _surprise(counts: NDArray[np.intp], totals: NDArray[np.intp]) -> tuple[float
     """How many deviations the first count lies above its expected value, and that value."""
     from river import stats
 
-    share, seen = stats.Var(ddof=0), 0.0
+    share, size = stats.Var(ddof=0), stats.Mean()
     for age in np.flatnonzero(totals[1:]).tolist():
         # A period says more about the usual share the more documents it has, and the nearer it is.
-        weight = int(totals[age + 1]) * (1 - _FADING) ** age
-        share.update(int(counts[age + 1]) / int(totals[age + 1]), weight)
-        seen += int(totals[age + 1])
-    now = int(totals[0])
-    expected = share.mean.get() * now
-    # To the swings of the share come those of counting, now and in the history.
-    variance = max(share.get(), 0) * now**2 + expected + 1 + (now / seen) ** 2
-    return round((int(counts[0]) - expected) / sqrt(variance), 2), round(expected, 2)
+        documents = int(totals[age + 1])
+        share.update(int(counts[age + 1]) / documents, documents * (1 - _FADING) ** age)
+        size.update(documents, (1 - _FADING) ** age)
+    count, now, seen = int(counts[0]), int(totals[0]), share.mean.n
+    usual = share.mean.get() + 0.5 / seen  # never seen is not impossible
+    expected = usual * now
+    # The Poisson deviance, which small counts do not inflate. It is scaled down for a place that
+    # swings more than chance would have it, and for a short history.
+    deviance = 2 * (count * log(count / expected) - (count - expected))
+    spread = max(share.get() * size.get() / usual, 1) * (1 + now / seen)
+    return round(copysign(sqrt(abs(deviance) / spread), count - expected), 2), round(expected, 2)

@@ -19,7 +19,7 @@ def run(embedded_dir):
     with closing(World(Settings(data_dir=embedded_dir, namespace="query-commands"))) as world:
         world.put(
             document("a", "Hail broke windows", ["Lyon", "Lyon"], title=TITLE, published=START),
-            document("b", "Hail ruined the vines", ["Lyon", "Lima, Peru"], published=START),
+            document("b", "Hail ruined the vines", ["Lyon", "Lima"], published=START),
             document("c", "Hail in the forecast", published=START),
         )
 
@@ -46,7 +46,7 @@ def test_csv_holds_no_formula_and_keeps_negative_numbers(run):
     )
     assert [(row["id"], row["title"]) for row in rows] == [("c", ""), ("b", ""), ("a", f"'{TITLE}")]
     counts = list(csv.DictReader(StringIO(run("counts", "--format", "csv").stdout)))
-    assert float(counts[1]["lat"]) == place("Lima, Peru").lat < 0
+    assert float(counts[1]["lat"]) == place("Lima").lat < 0
     assert run("search", "Oslo", "--format", "csv").stdout.startswith("id,score,title")
 
 

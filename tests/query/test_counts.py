@@ -34,7 +34,7 @@ def test_by_place_section_and_day(world):
 def test_by_cell_a_document_counts_once_in_each_and_a_country_in_none(world):
     expected = Counter()
     for d in from_post(world):
-        points = [(m.lat, m.lon) for m in d.places if m.kind != "country"]
+        points = [(m.lat, m.lon) for m in d.places if m.radius_km <= 111]
         points += [] if d.lat is None else [(d.lat, d.lon)]
         expected.update({(floor(lon / 2) * 2, floor(lat / 2) * 2) for lat, lon in points})
     found = tally(world.index.counts("cell", cell_degrees=2, source="post"))
@@ -97,9 +97,9 @@ def test_trending_finds_a_burst_but_not_a_place_that_is_always_busy(empty):
 def test_the_catalog_gives_the_vectors_and_features_of_the_matches(world):
     catalog, filters, documents = world.index.catalog, Filters(source="post"), from_post(world)
     expected = np.array([d.topics["weights"] for d in documents])
-    assert np.allclose(catalog.vectors("lda", filters), expected, atol=1e-4)
+    assert np.allclose(catalog.vectors("lda", filters), expected, atol=1e-3)
     best = catalog.best("lda", lambda vectors: vectors[:, 1], 3, filters)
-    assert np.allclose([hit.score for hit in best], np.sort(expected[:, 1])[::-1][:3], atol=1e-4)
+    assert np.allclose([hit.score for hit in best], np.sort(expected[:, 1])[::-1][:3], atol=1e-3)
     ids, features = catalog.sample(filters, 10)
     assert ids == [documents[i * len(documents) // 10].id for i in range(10)]
     assert features.facts["time"].tolist() == [world.documents[id_].time for id_ in ids]

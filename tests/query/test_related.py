@@ -64,7 +64,9 @@ def tf_idf(documents):
             * (1 if flags & COMMON else 1.15)
         )
         return (
-            (1 + 0.6 * log(count)) * boost * log((len(documents) + 41) / (frequency[id_] + 40)) ** 0.8
+            (1 + 0.6 * log(count))
+            * boost
+            * log((len(documents) + 41) / (frequency[id_] + 40)) ** 0.8
         )
 
     return {id_: {term[0]: weight(*term) for term in own} for id_, own in terms.items()}
@@ -95,7 +97,7 @@ def check(hits, scores, tolerance):
 def test_each_mode_is_its_formula(world, by, given, weights):
     documents = list(world.documents.values())
     parts = formulas(documents)
-    tolerance = 1e-9 if by == "place" else 2e-3  # a document's JSON has its vectors rounded
+    tolerance = 1e-9 if by == "place" else 2e-3  # stored vectors are rounded
     for query in queries(world):
         others = [d for d in documents if d is not query]
         scores = {
@@ -128,20 +130,27 @@ def test_a_story_s_similarity_is_its_formula(world):
         check(world.index.related(query.id, weights=weights, collapse=False).hits, scores, 1e-5)
 
 
-def test_a_look_alike_event_ranks_below_the_same_story(empty):
+def test_a_report_close_to_the_closest_one_passes_a_look_alike_event(empty):
     empty.add(40)
-    other = "quake tremor rubble aftershock village tsunami palu mosque"
+    look_alike = "quake tremor rubble aftershock tsunami palu mosque beach pier"
     empty.put(
         document("query", "quake tremor rubble aftershock andes cusco adobe village"),
-        document("same", "quake andes cusco shelter tent blanket convoy bishop"),
-        *[
-            document(f"other{n}", f"{other} {word}")
-            for n, word in enumerate(["harbour dock", "beach pier"])
-        ],
+        document("closest", "quake tremor rubble andes cusco adobe village shelter tent convoy"),
+        document("same", "andes cusco shelter tent convoy bishop"),
+        document("other", f"{look_alike} harbour dock"),
+        document("another", f"{look_alike} ferry reef"),
     )
-    direct = empty.index.related("query", weights="neighbours=0", collapse=False).hits
-    assert direct[0].id != "same"
-    assert empty.index.related("query", collapse=False).hits[0].id == "same"
+    direct, walked = (empty.index.related("query", weights=w).hits for w in ("neighbours=0", None))
+    assert direct[-1].id == "same"
+    assert [hit.id for hit in walked[:2]] == ["closest", "same"]
+
+
+def test_the_opening_of_a_long_document_counts_most(empty):
+    event, background = "volcano lava crater eruption", "harbour ferry customs tariff"
+    filler = " ".join(f"qq{n}z" for n in range(300))
+    empty.put(document("query", f"{event} {filler} {background}"))
+    empty.put(document("event", event), document("background", background))
+    assert [hit.id for hit in empty.index.related("query").hits] == ["event", "background"]
 
 
 def test_more_hits_only_lengthen_the_list(world):

@@ -17,7 +17,7 @@ from streamgeo.topics.features import Features
 START = datetime(2024, 3, 1, tzinfo=UTC)
 PLACES = [
     *["Lyon", "Paris", "France", "London", "Paris, Texas", "Dallas", "United States", "Denver"],
-    *["Tokyo", "Suva", "Apia", "Nairobi", "Lima, Peru", "Oslo", "Sydney", "Marseille", "Cairo"],
+    *["Tokyo", "Suva", "Apia", "Nairobi", "Lima", "Oslo", "Sydney", "Marseille", "Cairo"],
     *["Mumbai", "Toronto", "Berlin", "Madrid", "Lagos", "Seoul", "Chicago", "Manila", "Rome"],
 ]
 SUBJECTS = [

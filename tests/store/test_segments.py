@@ -145,7 +145,7 @@ def test_vectors_follow_the_published_model(world, prepared):
     world.churn(5, 1)
     old, catalog = world.store.models.current().sections, world.index.catalog
     before, keys = catalog.vectors("sections"), len(segment_keys(world.store))
-    new = replace(old, version=1, weights=old.weights[:, [1, 0, *range(2, 11)]])
+    new = replace(old, version=1, weights=old.weights[..., [1, 0, *range(2, 11)]])
     lease = world.store.lease("leader")
     assert lease.acquire()
     if prepared:
@@ -155,10 +155,10 @@ def test_vectors_follow_the_published_model(world, prepared):
     with lease.transaction() as transaction:
         world.store.models.publish(transaction, "sections", 1, new.to_arrays())
     lease.release()
-    assert np.allclose(catalog.vectors("sections")[:, 0], before[:, 1], atol=1e-3)
+    assert np.allclose(catalog.vectors("sections")[:, 0], before[:, 1], atol=1e-2)
     world.seal()
     assert not [key for key in segment_keys(world.store) if key.endswith(b"sections.0")]
-    assert np.allclose(catalog.vectors("sections")[:, 0], before[:, 1], atol=1e-3)
+    assert np.allclose(catalog.vectors("sections")[:, 0], before[:, 1], atol=1e-2)
 
 
 def test_a_reader_survives_the_store_being_emptied(world):
@@ -182,5 +182,5 @@ def test_merging_keeps_segments_few_and_bounded_at_a_small_cost(batch, row_bytes
             written += rows[run.start]
     full = min(MAX_ROWS, MAX_BYTES // row_bytes)
     assert max(rows) <= full
-    assert len(rows) <= 15 + 1.6 * sum(rows) / full
-    assert written <= 5 * seals * batch
+    assert len(rows) <= 10 + 1.6 * sum(rows) / full
+    assert written <= 6 * seals * batch

@@ -86,6 +86,11 @@ def band(lat: Any) -> NDArray[np.uint8]:
     return np.asarray(np.floor(lat) + 90, np.uint8)
 
 
+def joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """Records, one array after another. NumPy would copy each field apart, many times slower."""
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
+
+
 def id_columns(ids: Sequence[str]) -> Columns:
     packed = Ragged.from_bytes([id_.encode() for id_ in ids], np.uint8)
     return {"ids.offsets": packed.offsets.astype(np.uint32), "ids.values": packed.values}
@@ -147,7 +152,7 @@ def _points(features: Features) -> Columns:
     facts = Ragged(np.arange(len(features) + 1), features.facts)
     own = _postings(POINT, facts.where(~np.isnan(features.facts["lat"])), "lat", "lon")
     own["confidence"] = 1000
-    points = np.concatenate([mentioned, own])
+    points = joined([mentioned, own])
     return invert("points", band(points["lat"]), points)
 
 

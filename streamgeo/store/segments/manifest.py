@@ -9,7 +9,6 @@ import orjson
 from streamgeo.store.segments.columns import MAX_ROWS
 
 MAX_BYTES = 24 << 20  # of one segment without its vectors; a merge needs about five times this
-FAN_IN = 4
 
 # What is kept of removed rows, so that statistics can leave them out: their numbers, their terms,
 # and a place key for each of their mentions. Each is a column that only ever grows.
@@ -45,13 +44,13 @@ class Manifest:
         return cls(stored["position"], stored["number"], [Entry(**e) for e in stored["entries"]])
 
 
-def next_merge(rows: Sequence[int], sizes: Sequence[int]) -> slice | None:
-    """A run of segments worth merging: one that multiplies its first, or that can grow no more.
+def next_merge(rows: Sequence[int], sizes: Sequence[int], growth: int = 2) -> slice | None:
+    """A run of segments worth merging: `growth` times its first, or one that can grow no more.
 
     Each document is so rewritten a logarithmic number of times.
 
-    >>> next_merge([64, 4, 4, 4], [0] * 4), next_merge([64, 4, 4, 4, 4], [0] * 5)
-    (None, slice(1, 5, None))
+    >>> next_merge([64, 8, 4], [0] * 3), next_merge([64, 8, 4, 4], [0] * 4)
+    (None, slice(1, 4, None))
     """
     for start in range(len(rows)):
         stop, total, size = start + 1, rows[start], sizes[start]
@@ -60,6 +59,6 @@ def next_merge(rows: Sequence[int], sizes: Sequence[int]) -> slice | None:
         ):
             stop, total, size = stop + 1, total + rows[stop], size + sizes[stop]
         full = stop < len(rows) and total >= 1.5 * rows[start]
-        if stop > start + 1 and (full or total >= FAN_IN * rows[start]):
+        if stop > start + 1 and (full or total >= growth * rows[start]):
             return slice(start, stop)
     return None

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from streamgeo.store.segments.columns import INDEXES, PER_ROW, Columns, id_columns, invert
+from streamgeo.store.segments.columns import INDEXES, PER_ROW, Columns, id_columns, invert, joined
 from streamgeo.store.segments.segment import Segment
 
 Kept = Sequence[tuple[Segment, NDArray[np.int64]]]  # each segment, and the rows to keep of it
@@ -20,7 +20,7 @@ def merge_columns(kept: Kept) -> Columns:
     }
     columns |= id_columns([id_ for segment, rows in kept for id_ in segment.ids(rows)])
     for index in INDEXES:
-        keys, values = map(np.concatenate, zip(*_renumbered(index, kept), strict=True))
+        keys, values = map(joined, zip(*_renumbered(index, kept), strict=True))
         columns |= invert(index, keys, values)
     return columns
 
@@ -34,7 +34,7 @@ def _renumbered(index: str, kept: Kept) -> Iterator[tuple[NDArray[Any], NDArray[
         )
         values = segment.column(f"{index}.values")
         if len(rows) == segment.rows:
-            values = values.copy()
+            values = joined([values])  # a copy
             values["row"] += first
         else:
             moved = np.full(segment.rows, -1, np.int32)

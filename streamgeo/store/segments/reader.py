@@ -16,6 +16,7 @@ from streamgeo.store.store import Store
 from streamgeo.topics.models import Models
 
 _ENTRIES_A_READ = 32
+_GROWTH = 4  # a query pays for each merge of the tail, so there are fewer than of stored segments
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +97,7 @@ class Reader:
     def _append(self, segment: FreshSegment) -> None:
         self._number, fresh = segment.last, self._fresh
         fresh.append(segment)
-        while run := next_merge([s.rows for s in fresh], [0] * len(fresh)):
+        while run := next_merge([s.rows for s in fresh], [0] * len(fresh), _GROWTH):
             fresh[run] = [FreshSegment([batch for s in fresh[run] for batch in s.batches])]
 
     def _assemble(self) -> Snapshot:

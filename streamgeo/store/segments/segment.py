@@ -54,7 +54,7 @@ class Segment(ABC):
     def vectors(self, kind: str, model: Model) -> NDArray[np.float32]:
         """One row a document, laid out by column, which products with a vector read fastest."""
         return self.derived(
-            kind, model.version, lambda: np.asfortranarray(self._vectors(kind, model))
+            kind, model.version, lambda: self.packed_vectors(kind, model).astype(np.float32, "F")
         )
 
     def postings(self, index: str, keys: NDArray[Any]) -> tuple[NDArray[np.int64], NDArray[Any]]:
@@ -105,7 +105,8 @@ class Segment(ABC):
         """The named column, and any others that come with it."""
 
     @abstractmethod
-    def _vectors(self, kind: str, model: Model) -> NDArray[np.float32]: ...
+    def packed_vectors(self, kind: str, model: Model) -> NDArray[np.float16]:
+        """The vectors as they are stored: three digits are all that ranking needs."""
 
 
 class FreshSegment(Segment):
@@ -127,8 +128,10 @@ class FreshSegment(Segment):
             return id_columns([id_ for batch in self.batches for id_ in batch.ids])
         return BUILDERS[group](self.features)
 
-    def _vectors(self, kind: str, model: Model) -> NDArray[np.float32]:
-        return np.concatenate([batch.vectors(kind, model) for batch in self.batches])
+    def packed_vectors(self, kind: str, model: Model) -> NDArray[np.float16]:
+        return np.concatenate(
+            [batch.vectors(kind, model) for batch in self.batches], dtype=np.float16
+        )
 
 
 class StoredSegment(Segment):
@@ -150,7 +153,7 @@ class StoredSegment(Segment):
             raise StaleError(key)
         return pieces
 
-    def project(self, kind: str, model: Model) -> NDArray[np.float32]:
+    def project(self, kind: str, model: Model) -> NDArray[np.float16]:
         """The vectors, from the documents' own rows. Those of removed rows are zero."""
         numbers, vectors = self.column("number"), None
         for start in range(0, self.rows, _CHUNK):
@@ -159,7 +162,7 @@ class StoredSegment(Segment):
             rows = rows.take(np.flatnonzero(rows.numbers <= self.last))  # not edited since
             chunk = rows.vectors(kind, model)
             if vectors is None:
-                vectors = np.zeros((self.rows, chunk.shape[1]), np.float32, order="F")
+                vectors = np.zeros((self.rows, chunk.shape[1]), np.float16, order="F")
             vectors[numbers.searchsorted(rows.numbers)] = chunk
         assert vectors is not None  # no segment is empty
         return vectors
@@ -172,9 +175,9 @@ class StoredSegment(Segment):
     def _load(self, name: str) -> Columns:
         return {name: self._get(name, DTYPES[name])}
 
-    def _vectors(self, kind: str, model: Model) -> NDArray[np.float32]:
+    def packed_vectors(self, kind: str, model: Model) -> NDArray[np.float16]:
         if (name := vector_column(kind, model)) in self.entry.vectors:
-            return self._get(name, np.float32).reshape(-1, self.rows).T
+            return self._get(name, np.float16).reshape(-1, self.rows).T
         if model.version < self._store.models.published().get(kind, (0, 0))[0]:
             raise StaleError(self.key(name))
         return self.project(kind, model)

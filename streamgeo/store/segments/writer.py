@@ -120,7 +120,9 @@ class Segments:
             if added := [rows for rows in added if len(rows)]:
                 fresh = FreshSegment(added)
                 columns = {name: fresh.column(name) for name in DTYPES}
-                vectors = {vector_column(*pair): fresh.vectors(*pair) for pair in models.items()}
+                vectors = {
+                    vector_column(*pair): fresh.packed_vectors(*pair) for pair in models.items()
+                }
                 manifest.entries.append(self._write(transaction, columns, vectors))
             manifest.position, manifest.number = read[-1].position, number
 
@@ -158,7 +160,7 @@ class Segments:
                 columns = merge_columns(kept)
                 vectors = {
                     vector_column(*pair): np.concatenate(
-                        [s.vectors(*pair)[rows] for s, rows in kept]
+                        [s.packed_vectors(*pair)[rows] for s, rows in kept]
                     )
                     for pair in models.items()
                 }
