@@ -1,6 +1,7 @@
 """One namespace on one Redis server."""
 
 import weakref
+from collections import ChainMap
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import ExitStack
 from typing import Self
@@ -20,6 +21,8 @@ from streamgeo.store.models import ModelStore
 from streamgeo.store.notes import Notes
 from streamgeo.store.rows import Rows
 from streamgeo.text.terms import lemma_spellings, spell
+
+_SPELLINGS_KEPT = 10_000
 
 
 class Store:
@@ -46,6 +49,7 @@ class Store:
         self.models = ModelStore(self.redis, self.keys)
         self.sources = Notes(self.redis, self.keys("sources"))
         self.feeds = Notes(self.redis, self.keys("feeds"))
+        self._spelled: dict[int, str] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -80,10 +84,10 @@ class Store:
         """Spell term ids, from WordNet or else from a stored document that has them.
 
         `among` names the documents to look in. No dictionary is stored, so a deleted document
-        leaves no word behind; a term that no document has any more is left out.
+        leaves no word behind; a term that cannot be found is left out.
         """
-        lemmas = lemma_spellings()
-        words = {int(term): lemmas[term] for term in terms if term in lemmas}
+        known = ChainMap(lemma_spellings(), self._spelled)
+        words = {int(term): known[term] for term in terms if term in known}
         wanted = {int(term) for term in terms} - words.keys()
         chunks: Iterable[Rows] = self.documents.scan()
         if among is not None:
@@ -97,6 +101,7 @@ class Store:
                 words |= spell([f"{d.get('title', '')}\n{d['text']}" for d in found], wanted)
             if not (wanted := wanted - words.keys()):
                 break
+        self._spelled = words | (self._spelled if len(self._spelled) < _SPELLINGS_KEPT else {})
         return words
 
     def _config(self, name: str) -> str | None:

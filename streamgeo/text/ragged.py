@@ -25,6 +25,12 @@ def spans(starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.int64]:
     return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
 
 
+def joined(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """np.concatenate for flat arrays of one type, which it would copy field by field."""
+    as_bytes = [np.ascontiguousarray(array).view(np.uint8) for array in arrays]
+    return np.concatenate(as_bytes).view(arrays[0].dtype)
+
+
 @dataclass(frozen=True, slots=True)
 class Ragged:
     """Row `i` is `values[offsets[i]:offsets[i + 1]]`. The values are often a structured array.
@@ -72,4 +78,4 @@ class Ragged:
     @classmethod
     def concatenate(cls, parts: Sequence["Ragged"]) -> Self:
         lengths = np.concatenate([part.lengths() for part in parts])
-        return cls(offsets_of(lengths), np.concatenate([part.values for part in parts]))
+        return cls(offsets_of(lengths), joined([part.values for part in parts]))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from streamgeo.text import tokens as t
 from streamgeo.text.assets import load_arrays
 from streamgeo.text.kernel import kernel
-from streamgeo.text.ragged import Ragged
+from streamgeo.text.ragged import Ragged, joined
 from streamgeo.text.table import build_table, find
 
 # Bits of a term's flags. The first three belong to the word, the others to its use in a document.
@@ -61,7 +61,7 @@ def extract_terms(texts: Sequence[str], titles: Sequence[str | None] | None = No
     seen = np.full(1 << (2 * longest).bit_length(), -1, np.int32)
     terms, offsets = np.empty(len(rows.values), TERM), np.zeros(len(texts) + 1, np.int64)
     _count(rows.values, rows.offsets, *_lexicon(), seen, terms, offsets)
-    return Ragged(offsets, terms[: offsets[-1]].copy())
+    return Ragged(offsets, joined([terms[: offsets[-1]]]))
 
 
 def spell(texts: Sequence[str], wanted: Collection[int]) -> dict[int, str]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from streamgeo.document import Document
-from streamgeo.text.ragged import Ragged, offsets_of
+from streamgeo.text.ragged import Ragged, joined, offsets_of
 from streamgeo.text.terms import extract_terms
 
 # One a document. `time` is Document.time, `dated` whether that is `published`, `lat` and `lon`
@@ -70,7 +70,7 @@ class Features:
     @classmethod
     def concatenate(cls, parts: Sequence["Features"]) -> Self:
         return cls(
-            np.concatenate([part.facts for part in parts]),
+            joined([part.facts for part in parts]),
             Ragged.concatenate([part.terms for part in parts]),
             Ragged.concatenate([part.places for part in parts]),
         )

@@ -81,10 +81,13 @@ def lexicon() -> dict[str, tuple[str, int]]:
 if __name__ == "__main__":
     forms, entries = zip(*sorted(lexicon().items()), strict=True)
     lemmas, flags = zip(*entries, strict=True)
+    # Of two lemmas with one id, the last is shown: put the rare ones first.
+    frequency = wordnet.frequencies()
+    spellings = sorted(set(lemmas), key=lambda w: (sum(frequency[w, pos] for pos in "nvar"), w))
     np.savez_compressed(
         DATA / "lemmas.npz",
         keys=tokens.word_keys(forms),
         ids=terms.term_ids(tokens.word_keys(lemmas)),
         flags=np.array(flags, np.uint8),
-        spellings=np.frombuffer(" ".join(sorted(set(lemmas))).encode(), np.uint8),
+        spellings=np.frombuffer(" ".join(spellings).encode(), np.uint8),
     )
