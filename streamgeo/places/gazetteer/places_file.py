@@ -19,7 +19,7 @@ from streamgeo.places.gazetteer.ids import make_id
 from streamgeo.places.gazetteer.search import MAX_QUERY
 from streamgeo.places.gazetteer.spelling import spellings
 from streamgeo.places.gazetteer.tables import Draft
-from streamgeo.places.sphere import EARTH_KM, arc_km, unit_vectors
+from streamgeo.places.sphere import EARTH_KM, unit_vectors
 from streamgeo.text.csv_rows import read_table
 from streamgeo.text.degrees import parse_degrees
 
@@ -97,9 +97,9 @@ def _rows(path: Path) -> Iterator[tuple[int, Row]]:
             raise InputError(
                 'There is no "name" column. Start with a header such as name,lat,lon,same_as,block.'
             )
-        for column in _HEADINGS:
-            if columns.count(column) > 1:
-                raise InputError(f"Two columns give the {column!r}. Remove or rename one.")
+        for heading in _HEADINGS:
+            if columns.count(heading) > 1:
+                raise InputError(f"Two columns give the {heading!r}. Remove or rename one.")
     for line, cells in table.rows:
         with _blaming(path, line):
             if isinstance(cells, InputError):
@@ -107,7 +107,7 @@ def _rows(path: Path) -> Iterator[tuple[int, Row]]:
         row = dict.fromkeys(_HEADINGS, "")
         for column, cell in zip(columns, cells, strict=True):
             if column and (column == "name" or cell.strip().lower() not in _BLANK):
-                row[column] = " ".join(cell.split())
+                row[column] = " ".join(cell.replace("\0", "").split())
         if cells != table.header and not cells[0].startswith("# "):
             yield line, row
 
@@ -116,7 +116,7 @@ def _names(row: Row) -> list[str]:
     names = [row["name"], *filter(None, map(str.strip, re.split("[;|]", row["aliases"])))]
     for name, spelt in zip(names, spellings(names), strict=True):
         if not spelt or len(name) > MAX_QUERY:
-            raise InputError(f"A name needs 1 to {MAX_QUERY} letters, unlike {name[:40]!r}.")
+            raise InputError(f"The name {name[:40]!r} needs 1 to {MAX_QUERY} letters.")
     return names
 
 
@@ -166,14 +166,16 @@ class _Towns:
         places = self._places
         rows = np.flatnonzero((places["kind"] == schema.CITY) & (places["obscure"] == 0))
         rows = rows[np.argsort(places["lat"][rows])]
-        points = np.stack([places[axis][rows] for axis in "xyz"], axis=1)
-        return rows, places["lat"][rows].astype(float), points
+        lats = places["lat"][rows].astype(float)
+        return rows, lats, unit_vectors(lats, places["lon"][rows])
 
     def at(self, draft: Draft) -> int | None:
         """The row of the nearest town, if one is near."""
         rows, lats, points = self._northwards
-        reach = np.degrees(_NEAREST_TOWN_KM / EARTH_KM)
+        angle = _NEAREST_TOWN_KM / EARTH_KM
+        reach = np.degrees(angle)
         band = slice(*lats.searchsorted([draft.lat - reach, draft.lat + reach]))
-        point = unit_vectors(draft.lat, draft.lon)
-        km = arc_km(points[band], point.astype(np.float32))
-        return int(rows[band][km.argmin()]) if (km <= _NEAREST_TOWN_KM).any() else None
+        cosines = points[band] @ unit_vectors(draft.lat, draft.lon)
+        return (
+            int(rows[band][cosines.argmax()]) if cosines.max(initial=0) >= np.cos(angle) else None
+        )

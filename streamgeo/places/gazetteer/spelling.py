@@ -32,7 +32,8 @@ def _spell(names: Sequence[str]) -> Ragged:
 
 
 def spellings(names: Sequence[str]) -> list[str]:
-    """
+    """Each name's spelling.
+
     >>> spellings(["Saint-Étienne", "Gießen", "U.S."])
     ['saintetienne', 'giessen', 'us']
     """
