@@ -52,7 +52,7 @@ class BruteForce:
 
         query, address = related.query_of(self._view, self.ids[row])
         options = related.Options("story", MODES["story"], 10, collapse=True)
-        scorer = Exhaustive(query, options.weights)
+        scorer = Exhaustive(query, options.weights, len(addresses))
         return [hit.id for hit in related.rank(self._selection, query, address, scorer, options)]
 
     def blend(self, by: str, row: int) -> np.ndarray:

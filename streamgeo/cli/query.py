@@ -90,7 +90,7 @@ def search(
 
         def page(cursor: str | None) -> Results:
             size = MAX_K if everything else k
-            return index.search(places or (), k=size, order=order, cursor=cursor, filters=filters)
+            return index.search(_names(places), k=size, order=order, cursor=cursor, filters=filters)
 
         found = page(cursor)
         while everything and found.cursor:
@@ -186,7 +186,7 @@ def counts(
     cell_degrees: Annotated[float, typer.Option(help="The side of a cell.")] = 1.0,
 ) -> None:
     """Count the matching documents by place, cell, section or day."""
-    filters = filters.but(places=(*(places or ()), *filters.places))
+    filters = filters.but(places=(*_names(places), *filters.places))
     with open_index(settings) as index:
         found = index.counts(by, k=k, cell_degrees=cell_degrees, filters=filters)
     _say_places(found.places, format)
@@ -227,6 +227,15 @@ def trending(
             else ""
         )
         note(f"{len(found.places)} places far above their usual rate{period}.")
+
+
+def _names(arguments: list[str] | None) -> list[str]:
+    """The places typed, with those joined that the shell split after a comma.
+
+    >>> _names(["Paris,", "Texas", "Dallas"])
+    ['Paris, Texas', 'Dallas']
+    """
+    return "\0".join(arguments).replace(",\0", ", ").split("\0") if arguments else []
 
 
 def _print(result: object, items: Sequence[Any], kind: type, table: Table, format: str) -> None:

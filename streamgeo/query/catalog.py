@@ -1,7 +1,6 @@
 """A process's always current picture of the index."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,7 +14,7 @@ from streamgeo.query.selection import Selection, width
 from streamgeo.query.tally import Tally
 from streamgeo.query.view import View
 from streamgeo.settings import Settings
-from streamgeo.store.segments import Reader, StaleError
+from streamgeo.store.segments import Reader
 from streamgeo.store.store import Store
 from streamgeo.topics.features import Features
 from streamgeo.topics.models import Models
@@ -32,12 +31,10 @@ class Catalog:
         self._tallies = {index: Tally(index) for index in ("terms", "places")}
 
     def read(self, query: Callable[[View], T]) -> T:
-        """Run `query` on everything committed so far, and again if a segment goes from under it."""
-        while True:
-            with suppress(StaleError):
-                return query(
-                    View(self._store, self._settings, self._reader.snapshot(), self._tallies)
-                )
+        """Run `query` on everything committed so far. It may be started more than once."""
+        return self._reader.read(
+            lambda snapshot: query(View(self._store, self._settings, snapshot, self._tallies))
+        )
 
     def select(self, filters: Filters | None, query: Callable[[Selection], T]) -> T:
         """Like `read`, on the documents that match."""

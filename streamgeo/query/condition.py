@@ -1,8 +1,10 @@
 """Filters with their names resolved, and which rows of a segment meet them."""
 
 from collections.abc import Callable, Iterator
-from functools import cache, reduce
+from functools import reduce
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,7 +53,7 @@ class Condition:
             self.areas.append(Circle(*filters.near, radius))
         self._terms = _terms_of(filters.words) if filters.words else None
         self._least = round((filters.confidence or 0) * 1000)
-        self.postings = cache(self._postings)
+        self._postings: WeakKeyDictionary[Segment, list[NDArray[Any]]] = WeakKeyDictionary()
 
     def sure(self, postings: NDArray[Any]) -> NDArray[Any]:
         """Those postings of places or points that have the confidence asked for."""
@@ -78,11 +80,12 @@ class Condition:
         if filters.source:
             yield segment.column("source") == np.uint64(name_key(filters.source))
 
-    def _postings(self, segment: Segment) -> list[NDArray[Any]]:
-        """The postings of each of the places."""
-        lengths, postings = segment.postings("places", np.array(self.keys, np.uint64))
-        ends = lengths.cumsum().tolist()
-        return [postings[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+    def postings(self, segment: Segment) -> list[NDArray[Any]]:
+        """The postings of each of the places. Ranking asks again, so they are kept."""
+        if segment not in self._postings:
+            lengths, postings = segment.postings("places", np.array(self.keys, np.uint64))
+            self._postings[segment] = [postings[a:b] for a, b in pairwise([0, *lengths.cumsum()])]
+        return self._postings[segment]
 
 
 def all_of(masks: Iterator[Mask], start: Mask | None = None) -> Mask | None:

@@ -1,10 +1,12 @@
 """Search's filters, applied to enriched documents as they pass."""
 
+import logging
 from collections.abc import Sequence
 
 import numpy as np
 
 from streamgeo.document import Document
+from streamgeo.errors import unknown
 from streamgeo.places.gazetteer import load_gazetteer
 from streamgeo.query.condition import Condition, all_of, taken
 from streamgeo.query.filters import Filters
@@ -14,12 +16,14 @@ from streamgeo.store.rows import Rows
 from streamgeo.store.segments.segment import FreshSegment
 from streamgeo.topics.features import Features
 
+logger = logging.getLogger(__name__)
+
 
 class Matcher:
     """Needs no store. A name means its most prominent place; `places` says which was taken."""
 
     def __init__(self, filters: Filters, settings: Settings) -> None:
-        self._filters = filters
+        self._filters, self._warned = filters, False
         self._condition = Condition(filters, lambda q: taken(q, load_gazetteer(settings).find(q)))
         self.places = self._condition.taken
 
@@ -36,15 +40,17 @@ class Matcher:
         ids, numbers = [d.id for d in found], np.arange(len(found))
         rows = Rows(ids, numbers, Features.of(found), np.zeros((len(found), 0), np.int32), {})
         mask = all_of(self._condition.masks(FreshSegment([rows])))
-        self._condition.postings.cache_clear()
         return found if mask is None else [found[i] for i in np.flatnonzero(mask)]
 
     def _on_subject(self, document: Document) -> bool:
         section, topic = self._filters.section, self._filters.topic
         if section is not None:
             sections = document.sections or {}
-            best = _strongest(list(sections.values()))
-            if best < 0 or list(sections)[best].lower() != section:
+            names, best = [name.lower() for name in sections], _strongest(list(sections.values()))
+            if names and section not in names and not self._warned:
+                self._warned = True  # not an error: the section may be defined later
+                logger.warning("%s", unknown("section", section, names))
+            if best < 0 or names[best] != section:
                 return False
         return topic is None or _strongest((document.context or {}).get("by_terms")) == topic
 

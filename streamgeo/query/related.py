@@ -86,7 +86,9 @@ def related(selection: Selection, subject: str | Document, options: Options) -> 
 def nearest(selection: Selection, query: Pool, own: int | None, options: Options) -> list[Found]:
     """The hits, best first. `own` is the query's address, if it is stored."""
     if options.by == "story":
-        return rank(selection, query, own, Story(query, options.weights), options)
+        return rank(
+            selection, query, own, Story(query, options.weights, selection.total()), options
+        )
     scorer = Blend(query, lambda kind: _vector(query, own, kind), options.weights)
     return rank(selection, query, own, scorer, options)
 

@@ -26,12 +26,14 @@ _SELF, _COMPANY = 0.3, 0.3
 _SHARPNESS, _CARRY, _STEPS = 7, 0.7, 4
 _UNSEEN = 0.35  # a candidate's own neighbours may not be candidates: assume one this similar
 
-# The scan reads the query's most telling terms, until it has about this many postings.
+# The scan reads the query's most telling terms, until it has about this many postings that pass
+# the filters.
 _POSTINGS, _POSTINGS_A_DOCUMENT = 60_000, 0.06
 
 
 class Story:
-    def __init__(self, query: Pool, weights: Mapping[str, float]) -> None:
+    def __init__(self, query: Pool, weights: Mapping[str, float], matching: int) -> None:
+        """`matching` is the number of documents that the filters let through."""
         view, ids = query.view, query.terms.keys_of(0)
         self._time, self._dated = query.features.facts[["time", "dated"]][0].tolist()
         self._weights = {
@@ -43,7 +45,9 @@ class Story:
         factors = query.term_vectors * idf(view, frequencies)
         order = np.argsort(-factors / np.sqrt(frequencies + 1))
         before = frequencies[order].cumsum() - frequencies[order]
-        chosen = order[before < _POSTINGS + _POSTINGS_A_DOCUMENT * view.snapshot.documents]
+        documents = view.snapshot.documents
+        budget = (_POSTINGS + _POSTINGS_A_DOCUMENT * documents) * documents / max(matching, 1)
+        chosen = order[before < budget]
         chosen = chosen[np.argsort(ids[chosen])]
         self._ids, self._factors = ids[chosen], factors[chosen] / FULL_WEIGHT
 

@@ -30,7 +30,7 @@ def trending(view: View, filters: Filters, hours: float | None, k: int) -> Trend
     past = times[times <= now_millis()]  # one wrong date must not carry "now" into the future
     if not len(past):
         return Trending(None, None, [])
-    now = to_millis(filters.until) - 1 if filters.until else int(past.max())
+    now = min(to_millis(filters.until) - 1, now_millis()) if filters.until else int(past.max())
     # A young store gets shorter periods, so that there is some history to compare with.
     span = int(hours * _HOUR) if hours else min(24 * _HOUR, max((now - int(past.min())) // 8, 1000))
     first = max(now - (HISTORY + 1) * span + 1, int(past.min()))

@@ -94,6 +94,11 @@ def test_trending_finds_a_burst_but_not_a_place_that_is_always_busy(empty):
     assert empty.index.trending(until=START + timedelta(days=9, hours=1)).places == []
 
 
+def test_chance_alone_is_no_trend(empty):
+    empty.add(900)
+    assert empty.index.trending(until=START + timedelta(days=19)).places == []
+
+
 def test_the_catalog_gives_the_vectors_and_features_of_the_matches(world):
     catalog, filters, documents = world.index.catalog, Filters(source="post"), from_post(world)
     expected = np.array([d.topics["weights"] for d in documents])

@@ -5,6 +5,7 @@ from math import log, log2, sqrt
 import pytest
 
 from streamgeo.errors import InputError, NotFoundError, NotReadyError
+from streamgeo.query import story
 from streamgeo.text.terms import COMMON, NUMBER, STOP, TITLE, extract_terms
 from tests.query.world import START, document, named, within
 
@@ -184,6 +185,13 @@ def test_near_duplicates_are_one_hit_with_a_count(empty, by):
     assert [(hit.id == "elsewhere", hit.duplicates) for hit in hits] == [(False, 529), (True, 0)]
     assert len(hits[0].duplicate_ids) == 20 and hits[0].id not in hits[0].duplicate_ids
     assert len(empty.index.related("query", by=by, collapse=False).hits) == 10
+
+
+def test_a_narrow_filter_widens_the_scan(world, monkeypatch):
+    query, where = queries(world)[0].id, {"places": "Tokyo", "source": "post"}
+    expected = world.index.related(query, **where).hits
+    monkeypatch.setattr(story, "_POSTINGS", 100)
+    assert world.index.related(query, **where).hits == expected
 
 
 def test_filters_apply(world):

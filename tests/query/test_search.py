@@ -77,6 +77,13 @@ def test_a_tombstone_matches_only_empty_filters(settings):
     assert not Matcher(Filters(until="2999-01-01"), settings).matches(tombstone)
 
 
+def test_the_matcher_warns_once_of_a_section_that_documents_lack(world, caplog):
+    assert not Matcher(Filters(section="sport"), world.index.settings).select(
+        [*world.documents.values()]
+    )
+    assert caplog.text.count("Did you mean 'sports'") == 1
+
+
 @pytest.mark.parametrize(("match", "join"), [("all", prod), ("any", sum)])
 def test_scores_are_the_thesis_s_under_live_statistics(world, match, join):
     names, documents = ["France", "United States"], list(world.documents.values())

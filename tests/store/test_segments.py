@@ -7,6 +7,7 @@ from threading import Event
 import numpy as np
 import pytest
 
+from streamgeo.errors import UnavailableError
 from streamgeo.index import Index
 from streamgeo.store.lease import LeaseLostError
 from streamgeo.store.segments import Reader, Segments, writer
@@ -53,7 +54,7 @@ def test_warm_lagging_and_new_readers_all_equal_a_recount(world):
                 i.related(document("q", "storm goal", ["Lyon"]), by=by) for i in (new, world.index)
             ]
             assert found[0] == found[1]
-    assert len(Reader(world.store).snapshot().segments) < 10
+    assert Reader(world.store).read(lambda snapshot: len(snapshot.segments)) < 10
 
 
 def test_queries_run_while_segments_are_merged_away(world):
@@ -104,6 +105,14 @@ def test_a_new_reader_fetches_only_what_its_query_needs(world):
     with Index(world.index.settings) as index:
         assert index.search("France", k=1).hits
     assert world.store.redis.info("commandstats")["cmdstat_getrange"]["calls"] == 2
+
+
+def test_a_lost_segment_is_an_error(world):
+    world.add(5)
+    world.seal()
+    world.store.redis.delete(*segment_keys(world.store))
+    with pytest.raises(UnavailableError, match="noeviction"):
+        world.index.search("Lyon")
 
 
 def test_a_deleted_document_leaves_nothing_in_the_segments(world, monkeypatch):

@@ -1,13 +1,15 @@
 """A query process's part: the stored segments and the log's tail, kept current."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from threading import Lock
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from streamgeo.errors import UnavailableError
 from streamgeo.store.log import TrimmedError
 from streamgeo.store.segments.manifest import Entry, Manifest, next_merge
 from streamgeo.store.segments.removal import Removal
@@ -15,6 +17,9 @@ from streamgeo.store.segments.segment import FreshSegment, Segment, StaleError, 
 from streamgeo.store.store import Store
 from streamgeo.topics.models import Models
 
+T = TypeVar("T")
+
+_ATTEMPTS = 50
 _ENTRIES_A_READ = 32
 _GROWTH = 4  # a query pays for each merge of the tail, so there are fewer than of stored segments
 
@@ -46,14 +51,22 @@ class Reader:
         self._fresh_removals: list[Removal] = []
         self._snapshot: Snapshot | None = None
 
-    def snapshot(self) -> Snapshot:
-        """Everything committed before this call. One round trip, if nothing is new."""
+    def read(self, query: Callable[[Snapshot], T]) -> T:
+        """Run `query` on all that is committed, and again if a segment goes from under it."""
+        for _ in range(_ATTEMPTS):
+            with suppress(TrimmedError, StaleError):  # the leader went on: look again
+                return query(self._current())
+        raise UnavailableError(
+            f"Part of the index is missing from {self._store.address}. If it evicts keys, set its "
+            "maxmemory-policy to noeviction; then ingest the documents into another namespace."
+        )
+
+    def _current(self) -> Snapshot:
+        """One round trip, if nothing is new."""
         with self._lock:
-            while True:
-                with suppress(TrimmedError, StaleError):  # the leader went on: look again
-                    self._catch_up()
-                    self._snapshot = self._snapshot or self._assemble()
-                    return self._snapshot
+            self._catch_up()
+            self._snapshot = self._snapshot or self._assemble()
+            return self._snapshot
 
     def _catch_up(self) -> None:
         transaction, keys = self._store.redis.pipeline(), self._store.keys
