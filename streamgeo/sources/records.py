@@ -39,11 +39,12 @@ def to_documents(record: Mapping[str, Any], fields: Fields = USUAL_FIELDS) -> li
     return [document for document in documents if document]
 
 
-def decode(data: bytes) -> list[Document]:
-    """The documents in one JSON message."""
+def decode(data: bytes) -> list[Document | Rejected]:
+    """The documents in one JSON message. Raises InputError only if all of it is unreadable."""
     if len(data) > MAX_RECORD_CHARS:
         raise LimitError(TOO_LONG)
-    return to_documents(parse_json(data.decode("utf-8-sig", "surrogateescape")))
+    record = parse_json(data.decode("utf-8-sig", "surrogateescape"))
+    return list(convert(record, "message", USUAL_FIELDS))
 
 
 def convert(

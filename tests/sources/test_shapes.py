@@ -125,8 +125,7 @@ def test_a_list_in_a_document_is_no_reply():
     assert one({"body": "a", "items": related}).text == "a"
     assert one({"title": "a", "url": "https://a.example", "comments": related}).title == "a"
     assert one({"message": "OK", "items": related}).text == "b"
-    with pytest.raises(InputError, match="No text"):
-        one({"id": 1, "items": []})
+    assert one({"id": 1, "items": []}).reason.startswith("No text")
 
 
 STATUS = {
