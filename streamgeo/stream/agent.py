@@ -173,7 +173,7 @@ class Agent:
     def _count(
         self, records: Sequence[ConsumerRecord], items: list[Item], letters: list[Letter]
     ) -> None:
-        oldest = min(record.timestamp for record in records)
+        oldest = min(map(raw.timestamp, records))
         self._metrics.delay.labels(self.plan.name).observe(max(0, now_millis() - oldest) / 1000)
         for outcome, count in Counter(item.outcome for item in items if item.outcome).items():
             self._metrics.documents.labels(outcome).inc(count)

@@ -3,11 +3,11 @@
 import asyncio
 import re
 import ssl
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, closing, contextmanager
 from typing import Any
 
-from aiokafka import errors
+from aiokafka import AIOKafkaConsumer, TopicPartition, errors
 from aiokafka.conn import create_conn
 from aiokafka.protocol.metadata import MetadataRequest
 
@@ -56,7 +56,25 @@ def reader_options(settings: Settings) -> dict[str, Any]:
         "enable_auto_commit": False,
         "auto_offset_reset": "earliest",
         "isolation_level": "read_committed",
+        # A fetch of idle partitions holds up the next one of a busy partition for this long.
+        "fetch_max_wait_ms": 50,
     }
+
+
+@asynccontextmanager
+async def open_consumer(
+    settings: Settings, partitions: list[TopicPartition], group: str | None = None
+) -> AsyncIterator[tuple[AIOKafkaConsumer, dict[TopicPartition, int]]]:
+    """A consumer of these partitions, and their present ends. It joins no group, but may commit."""
+    consumer = AIOKafkaConsumer(**reader_options(settings), group_id=group)
+    try:
+        with kafka_errors(settings, "connecting"):
+            await consumer.start()
+            consumer.assign(partitions)
+            ends = await consumer.end_offsets(partitions)
+        yield consumer, ends
+    finally:
+        await consumer.stop()
 
 
 async def probe(settings: Settings) -> None:

@@ -18,7 +18,7 @@ from streamgeo.settings import Settings
 from streamgeo.stream import raw
 from streamgeo.stream.blocking import BlockingLoop
 from streamgeo.stream.cluster import open_cluster
-from streamgeo.stream.connection import kafka_errors, reader_options
+from streamgeo.stream.connection import kafka_errors, open_consumer
 from streamgeo.stream.names import Names
 from streamgeo.stream.sender import Message, open_sender
 
@@ -120,17 +120,11 @@ class DeadLetters:
         async with open_cluster(self._settings) as cluster:
             created = await cluster.create_topics([self._names.raw, self._names.dead_letters])
         partitions = [each for each in created if each.topic == self._names.dead_letters]
-        options = reader_options(self._settings)
-        consumer = AIOKafkaConsumer(**options, group_id=self._names.replay_group)
-        try:
+        group = self._names.replay_group
+        async with open_consumer(self._settings, partitions, group) as (consumer, self._ends):
             with kafka_errors(self._settings, "reading dead letters"):
-                await consumer.start()
-                consumer.assign(partitions)
-                self._ends = await consumer.end_offsets(partitions)
                 self._handled = {each: await consumer.committed(each) or 0 for each in partitions}
             yield consumer
-        finally:
-            await consumer.stop()
 
     def _read(self) -> Iterator[tuple[Letter, ConsumerRecord, bool]]:
         """Each letter once, with its record and whether it waits."""
@@ -171,5 +165,5 @@ def _parse(record: ConsumerRecord) -> Letter:
     try:
         return Letter(**orjson.loads(record.value))
     except (ValueError, TypeError):
-        reason, at = "Not written by streamgeo.", (record.timestamp, record.offset)
+        reason, at = "Not written by streamgeo.", raw.arrival(record)
         return Letter.of(record.value or b"", origin(record), None, "unknown", reason, at)

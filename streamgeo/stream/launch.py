@@ -70,9 +70,8 @@ def _supervise(settings: Settings, agents: Sequence[str], count: int) -> int:
         child.start()
         children[slot] = child
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with suppress(KeyboardInterrupt):
+        with suppress(KeyboardInterrupt):  # which the command makes of SIGTERM too
             for slot in range(count):
                 start(slot)
             while True:

@@ -2,7 +2,7 @@
 
 from aiokafka import ConsumerRecord
 
-from streamgeo.document import SCHEMA, Document, dumps
+from streamgeo.document import SCHEMA, Document, dumps, now_millis
 
 # A replayed dead letter carries its first arrival in this header, as "milliseconds,offset".
 _ARRIVAL = "streamgeo-arrival"
@@ -24,5 +24,10 @@ def arrival(record: ConsumerRecord) -> tuple[int, int]:
         if name == _ARRIVAL:
             received, _, sequence = (value or b"").partition(b",")
             if all(part.isdigit() and len(part) < 16 for part in (received, sequence)):
-                return min(int(received), record.timestamp), int(sequence)
-    return record.timestamp, record.offset
+                return min(int(received), timestamp(record)), int(sequence)
+    return timestamp(record), record.offset
+
+
+def timestamp(record: ConsumerRecord) -> int:
+    """A record's time. On a topic that keeps its producers' times, it may have none."""
+    return record.timestamp if record.timestamp and record.timestamp > 0 else now_millis()

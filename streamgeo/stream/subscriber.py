@@ -2,15 +2,16 @@
 
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
 
-from aiokafka import AIOKafkaConsumer
+from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from streamgeo.document import Document
 from streamgeo.query.filters import Filters
 from streamgeo.settings import Settings
 from streamgeo.stream.blocking import BlockingLoop
 from streamgeo.stream.cluster import open_cluster
-from streamgeo.stream.connection import kafka_errors, reader_options
+from streamgeo.stream.connection import kafka_errors, open_consumer
 
 _POLL_MS = 200
 _BATCH = 256
@@ -23,7 +24,7 @@ def subscribe(
     """Follow the enriched topic from the moment that this is entered, or from its beginning.
 
     The iterator never ends. It gives the JSON of the matching documents in each batch that arrives,
-    or None after a fifth of a second in which nothing did.
+    or None after a fifth of a second in which nothing did and nothing older was left to read.
     """
     from streamgeo.query.matcher import Matcher
 
@@ -38,27 +39,35 @@ def subscribe(
 
     def batches() -> Iterator[list[bytes] | None]:
         while True:
-            with kafka_errors(settings, "reading the enriched topic"):
-                fetched = loop.run(consumer.getmany(timeout_ms=_POLL_MS, max_records=_BATCH))
-            values = [record.value for run in fetched.values() for record in run if record.value]
-            yield select(values) if values else None
+            values = loop.run(reader.fetch())
+            yield None if values is None else select(values)
 
-    with BlockingLoop() as loop, loop.entered(_open(settings, from_beginning)) as consumer:
+    with BlockingLoop() as loop, loop.entered(_open(settings, from_beginning)) as reader:
         yield batches()
 
 
+@dataclass
+class _Reader:
+    settings: Settings
+    consumer: AIOKafkaConsumer
+    ends: dict[TopicPartition, int]  # as they were at the start
+
+    async def fetch(self) -> list[bytes] | None:
+        with kafka_errors(self.settings, "reading the enriched topic"):
+            fetched = await self.consumer.getmany(timeout_ms=_POLL_MS, max_records=_BATCH)
+            if fetched or await self._behind():
+                return [record.value for run in fetched.values() for record in run if record.value]
+        return None
+
+    async def _behind(self) -> bool:
+        return any([await self.consumer.position(each) < end for each, end in self.ends.items()])
+
+
 @asynccontextmanager
-async def _open(settings: Settings, from_beginning: bool) -> AsyncIterator[AIOKafkaConsumer]:
+async def _open(settings: Settings, from_beginning: bool) -> AsyncIterator[_Reader]:
     async with open_cluster(settings) as cluster:
         partitions = await cluster.create_topics([cluster.names.enriched])
-    consumer = AIOKafkaConsumer(**reader_options(settings), fetch_max_wait_ms=50)
-    try:
-        with kafka_errors(settings, "subscribing"):
-            await consumer.start()
-            consumer.assign(partitions)
-            if not from_beginning:
-                for partition, end in (await consumer.end_offsets(partitions)).items():
-                    consumer.seek(partition, end)
-        yield consumer
-    finally:
-        await consumer.stop()
+    async with open_consumer(settings, partitions) as (consumer, ends):
+        for partition, end in () if from_beginning else ends.items():
+            consumer.seek(partition, end)
+        yield _Reader(settings, consumer, ends)

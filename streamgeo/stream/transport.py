@@ -90,8 +90,9 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
             session_timeout_ms=SESSION_SECONDS * 1000,
             heartbeat_interval_ms=1000,
             rebalance_timeout_ms=30_000,
-            # A fetch of idle partitions holds up the next one of a busy partition for this long.
-            fetch_max_wait_ms=50,
+            # What is read ahead counts towards the worker's memory. A larger message comes alone.
+            max_partition_fetch_bytes=512 * 1024,
+            fetch_max_bytes=8 * 1024 * 1024,
         )
 
     async def fetch(self, limit: int) -> Fetch:
@@ -140,6 +141,7 @@ class BatchConsumer(driver.Consumer):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._limit = _TAKE
+        self._finishing = False
         self._in_batch = asyncio.Lock()
         self._batch_acked = asyncio.Event()
         self._done: dict[TopicPartition, int] = {}
@@ -147,20 +149,22 @@ class BatchConsumer(driver.Consumer):
 
     async def finish(self) -> None:
         """Wait for the batch in hand, commit it, and take no other."""
-        await self._in_batch.acquire()
-        await self.commit()
+        self._finishing = True
+        async with self._in_batch:
+            await self._commit_latest()
 
     def _new_consumer_thread(self) -> ConsumerThread:
         return ConsumerThread(self, loop=self.loop, beacon=self.beacon)
 
     async def _drain_messages(self, fetcher: Any) -> None:
-        while not (self.should_stop or fetcher.should_stop):
+        while not (self._finishing or self.should_stop or fetcher.should_stop):
             if not self.flow_active:
                 await self.can_resume_flow.wait()
             generation = self.app.consumer_generation_id
             fetch = await self._thread.call_thread(self._thread.fetch, self._limit)
             async with self._in_batch:
-                if self.flow_active and generation == self.app.consumer_generation_id:
+                ours = self.flow_active and generation == self.app.consumer_generation_id
+                if ours and not self._finishing:
                     await self._deliver(fetch)
                 else:
                     await self._thread.call_thread(self._thread.rewind, fetch)
@@ -203,12 +207,15 @@ class BatchConsumer(driver.Consumer):
             self._committed = done
         return committed
 
+    async def _commit_latest(self) -> None:
+        await self.maybe_wait_for_commit_to_finish()  # which may hold older positions
+        await self.force_commit()
+
     async def on_partitions_revoked(self, revoked: set[TP]) -> None:
         async with self._in_batch:
             self.stop_flow()
         self.app.activity.owned = None
-        await self.maybe_wait_for_commit_to_finish()
-        await self.force_commit()
+        await self._commit_latest()
         self._done = self._committed = {}
         await super().on_partitions_revoked(revoked)
 

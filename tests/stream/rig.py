@@ -10,7 +10,6 @@ from collections import defaultdict
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
-from aiokafka import AIOKafkaConsumer
 from prometheus_client.parser import text_string_to_metric_families
 
 from streamgeo.errors import UnavailableError
@@ -19,7 +18,7 @@ from streamgeo.query.filters import Filters
 from streamgeo.settings import FIELDS
 from streamgeo.store.store import Store
 from streamgeo.stream.cluster import open_cluster
-from streamgeo.stream.connection import reader_options
+from streamgeo.stream.connection import open_consumer
 from streamgeo.stream.names import Names
 from streamgeo.stream.sender import Message, open_sender
 from streamgeo.stream.status import stream_status
@@ -145,10 +144,9 @@ class Rig:
         async def read():
             async with open_cluster(self.settings) as cluster:
                 partitions = (await cluster.topics())[topic]
-            async with AIOKafkaConsumer(**reader_options(self.settings)) as consumer:
-                consumer.assign(partitions)
+            async with open_consumer(self.settings, partitions) as (consumer, ends):
                 records = []
-                for partition, end in (await consumer.end_offsets(partitions)).items():
+                for partition, end in ends.items():
                     while await consumer.position(partition) < end:
                         fetched = await consumer.getmany(partition, timeout_ms=1000)
                         records += fetched.get(partition, [])
@@ -179,9 +177,8 @@ class Rig:
         async def rewind():
             async with open_cluster(self.settings) as cluster:
                 partitions = (await cluster.topics())[self.names.raw]
-            options = reader_options(self.settings)
-            async with AIOKafkaConsumer(**options, group_id=self.names.workers_group) as consumer:
-                consumer.assign(partitions)
+            group = self.names.workers_group
+            async with open_consumer(self.settings, partitions, group) as (consumer, _):
                 await consumer.commit(dict.fromkeys(partitions, 0))
 
         wait_for(lambda: stream_status(self.settings).workers == 0, PATIENCE)

@@ -46,7 +46,7 @@ def test_subscribe_follows_kafka_or_the_store(rig):
     rig.worker()
     rig.drain()
     for number, kafka in enumerate([rig.settings.kafka, ""]):
-        past = rig.run("subscribe", "--from-beginning", "--place=Peru", "--idle=3", kafka=kafka)
+        past = rig.run("subscribe", "--from-beginning", "--place=Peru", "--idle=0", kafka=kafka)
         assert (past.returncode, ids(past.stdout)) == (0, ["lima"])
 
         command, pipe = [*COMMAND, "subscribe", "--count=1", "--idle=200"], subprocess.PIPE

@@ -1,4 +1,5 @@
 import socket
+import subprocess
 from dataclasses import replace
 
 import pytest
@@ -7,7 +8,7 @@ from streamgeo.errors import SettingsError, UnavailableError
 from streamgeo.settings import Settings
 from streamgeo.stream import connection
 from streamgeo.stream.status import stream_status
-from tests.support import RedisServer, free_port
+from tests.support import RedisServer, free_port, require
 from tools.kafka.broker import PASSWORD, USERNAME
 
 
@@ -72,20 +73,33 @@ def test_a_failed_login_says_what_to_check(login, change, advice):
     assert PASSWORD not in str(error.value) and "wrong-password" not in str(error.value)
 
 
-def test_a_worker_logs_in_to_both_servers_and_logs_no_secret(new_rig, login, tmp_path):
-    with RedisServer(tmp_path, "--requirepass", "redis-secret", "--appendonly", "no") as redis:
-        url = redis.url.replace("//", "//:redis-secret@")
-        with new_rig(**login, redis_url=url) as rig:
-            worker = rig.worker()
-            rig.send([{"id": "a", "text": "Hail fell on Lyon."}])
-            rig.drain()
-            assert [document["id"] for document in rig.published()] == ["a"]
-            assert worker.events("Set appendonly yes")
+def redis_with_tls(folder, password):
+    """The URL of a Redis with TLS and a password, and the options that start it."""
+    port, certificate, key = free_port(), folder / "redis.pem", folder / "redis.key"
+    request = ["req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test"]
+    files = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
+    subprocess.run([require("openssl", "Testing TLS"), *request, *files], check=True)
+    options = ["--tls-port", str(port), "--tls-cert-file", certificate, "--tls-key-file", key]
+    options += ["--tls-auth-clients", "no", "--requirepass", password]
+    return f"rediss://:{password}@127.0.0.1:{port}?ssl_ca_certs={certificate}", options
 
-            redis.kill()
-            rig.send([{"id": "b", "text": "Rain fell on Lyon."}])
-            worker.wait_for_event("Waiting: Cannot reach Redis")
-            shown = worker.get("/readyz")[1] + worker.get("/metrics")[1]
-            assert worker.stop() == 0
+
+def test_a_worker_logs_in_to_both_servers_and_logs_no_secret(new_rig, login, tmp_path):
+    url, tls = redis_with_tls(tmp_path, "redis-secret")
+    with (
+        RedisServer(tmp_path, *tls, "--appendonly", "no") as redis,
+        new_rig(**login, redis_url=url) as rig,
+    ):
+        worker = rig.worker()
+        rig.send([{"id": "a", "text": "Hail fell on Lyon."}])
+        rig.drain()
+        assert [document["id"] for document in rig.published()] == ["a"]
+        assert worker.events("Set appendonly yes")
+
+        redis.kill()
+        rig.send([{"id": "b", "text": "Rain fell on Lyon."}])
+        worker.wait_for_event("Waiting: Cannot reach Redis")
+        shown = worker.get("/readyz")[1] + worker.get("/metrics")[1]
+        assert worker.stop() == 0
     shown += worker.log.read_text()
     assert PASSWORD not in shown and "redis-secret" not in shown
