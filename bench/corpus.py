@@ -1,8 +1,10 @@
 """Any number of documents of about 150 words, made by a seeded recombination of real paragraphs."""
 
+import gzip
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -27,7 +29,7 @@ def recombined(
     bench: Bench, count: int, *, start: int = 0, seed: int = 0
 ) -> Iterator[dict[str, Any]]:
     """Input records number `start` onwards. Each depends only on its number and the seed."""
-    paragraphs = _paragraphs(bench)
+    paragraphs = _paragraphs(tuple(bench.path(f"news/{name}") for name in CORPORA))
     for number in range(start, start + count):
         random = Random(seed << 32 | number)
         chosen = [random.choice(paragraphs)]
@@ -50,12 +52,13 @@ def write(bench: Bench, path: Path, count: int, start: int = 0) -> Path:
     return path
 
 
-def _paragraphs(bench: Bench) -> list[tuple[str, str, int]]:
+@cache
+def _paragraphs(paths: tuple[Path, ...]) -> list[tuple[str, str, int]]:
     """Every paragraph, as (its article's title, its text, its number of words)."""
     return [
         (article.get("title", ""), text, text.count(" ") + 1)
-        for name in CORPORA
-        for article in bench.corpus(f"news/{name}")
+        for path in paths
+        for article in map(orjson.loads, gzip.decompress(path.read_bytes()).splitlines())
         for text in _PARAGRAPH.findall(article["text"])
         if len(text) <= _LONGEST
     ]

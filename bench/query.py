@@ -20,13 +20,14 @@ from bench.query_scan import BruteForce
 from streamgeo import Index
 from streamgeo.query.results import MODES
 
+SIZE, LONG_SIZE = 100_000, 1_000_000
 TIMED_DOCUMENTS = 20_000
 ROUNDS = 200  # of each kind of query, one straight after another
 RECALL_QUERIES = 100
 
 
 def run(bench: Bench) -> Iterator[Row]:
-    size = 1_000_000 if bench.long else 100_000
+    size = LONG_SIZE if bench.long else SIZE
     with Index(data_dir=Path(os.environ.get("BENCH_STORE") or bench.scratch / "full")) as index:
         if len(index) < size:
             _ingest(index, _more(bench, index, size - len(index))).wait()

@@ -29,15 +29,15 @@ class Part(Protocol):
 class PlaceCosine:
     def __init__(self, query: Pool, _: Vector) -> None:
         self._view, self._keys = query.view, query.places.keys_of(0)
-        self._weights = query.place_vectors
-        self._everywhere = self._view.counts("places", self._keys)
+        self._weights = query.place_vectors.astype(np.float32)
+        self._everywhere = self._view.counts("places", self._keys).astype(np.float32)
         # Lengths depend a little on the statistics, which have to drift a fifth to renew them.
         self._era = round(log(self._view.snapshot.documents + 1, 1.2))
 
     def scan(self, segment: Segment) -> Floats:
         counts, postings = segment.postings("places", self._keys)
         if not len(postings):
-            return np.zeros(segment.rows)
+            return np.zeros(segment.rows, np.float32)
         lengths, scales = segment.derived(
             "place lengths", self._era, partial(self._lengths, segment)
         )
@@ -45,7 +45,9 @@ class PlaceCosine:
         weights = place_weights(
             postings["named"], lengths.take(rows), self._everywhere.repeat(counts)
         )
-        return np.bincount(rows, weights * self._weights.repeat(counts), segment.rows) * scales
+        scores = np.zeros(segment.rows, np.float32)
+        np.add.at(scores, rows, weights * self._weights.repeat(counts))
+        return scores * scales
 
     def exact(self, pool: Pool) -> Floats:
         return pool.place_cosines()[1:]
@@ -59,7 +61,8 @@ class PlaceCosine:
         rows, named = postings["row"].astype(np.intp), postings["named"]
         lengths = np.bincount(rows, named, segment.rows).clip(1)
         weights = place_weights(named, lengths.take(rows), everywhere)
-        return lengths, 1 / np.sqrt(np.bincount(rows, weights * weights, segment.rows) + _TINY)
+        scales = 1 / np.sqrt(np.bincount(rows, weights * weights, segment.rows) + _TINY)
+        return lengths.astype(np.float32), scales.astype(np.float32)
 
 
 class VectorCosine:

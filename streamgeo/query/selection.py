@@ -15,7 +15,8 @@ from streamgeo.query.ranking import strongest
 from streamgeo.query.results import Taken
 from streamgeo.query.view import Addresses, View
 from streamgeo.store.segments import Segment
-from streamgeo.store.segments.columns import MAX_ROWS, POINT, joined
+from streamgeo.store.segments.columns import MAX_ROWS, POINT
+from streamgeo.text.ragged import joined
 
 
 class Matches(NamedTuple):

@@ -8,12 +8,14 @@ look-alike event has.
 """
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from streamgeo.query.pool import Floats, Parts, Pool, Scored, idf
 from streamgeo.query.selection import Matches
+from streamgeo.store.segments import Segment
 from streamgeo.store.segments.columns import FULL_WEIGHT
 
 NEIGHBOURS = 50
@@ -49,19 +51,22 @@ class Story:
         budget = (_POSTINGS + _POSTINGS_A_DOCUMENT * documents) * documents / max(matching, 1)
         chosen = order[before < budget]
         chosen = chosen[np.argsort(ids[chosen])]
-        self._ids, self._factors = ids[chosen], factors[chosen] / FULL_WEIGHT
+        self._ids, self._factors = ids[chosen], (factors[chosen] / FULL_WEIGHT).astype(np.float32)
 
     def scan(self, matches: Matches, floor: float) -> tuple[NDArray[np.intp], Floats]:
         segment = matches.segment
         counts, postings = segment.postings("terms", self._ids)
+        scores = np.zeros(segment.rows, np.float32)
         weights = postings["weight"] * self._factors.repeat(counts)
-        scores = np.bincount(postings["row"], weights, segment.rows)
-        rows = matches.rows(scores >= floor)
-        scores = scores.take(rows)
-        if self._weights["time"] and len(rows):
-            times, dated = segment.column("time").take(rows), segment.column("dated").take(rows)
-            scores *= self._factor("time", _closeness(times - self._time, dated))
-        return rows, scores
+        np.add.at(scores, postings["row"].astype(np.intp), weights)
+        if not self._weights["time"]:
+            rows = matches.rows(scores >= np.float32(floor))
+            return rows, scores.take(rows)
+        rows = matches.rows(scores >= np.float32(floor / self._best_time_factor(segment)))
+        if not len(rows):
+            return rows, scores[:0]
+        times, dated = segment.column("time").take(rows), segment.column("dated").take(rows)
+        return rows, scores.take(rows) * self._factor("time", _closeness(times - self._time, dated))
 
     def score(self, pool: Pool) -> Scored:
         """Each candidate's similarity to the query, and its parts."""
@@ -97,8 +102,20 @@ class Story:
                 similarity = similarity * self._factor(name, parts[name])
         return similarity
 
-    def _factor(self, name: str, part: Floats) -> Floats:
+    def _best_time_factor(self, segment: Segment) -> float:
+        """Most segments lie far from the query in time, which lets the scan pass over more rows."""
+        first, last, undated = segment.derived("period", None, lambda: _period(segment))
+        gap = max(first - self._time, self._time - last, 0)
+        return self._factor("time", max(HALF_TIME / (HALF_TIME + gap), UNDATED * undated))
+
+    def _factor(self, name: str, part: Any) -> Any:
         return 1 - self._weights[name] * (1 - part)
+
+
+def _period(segment: Segment) -> tuple[int, int, bool]:
+    """The earliest and the latest time, and whether any row is undated."""
+    times = segment.column("time")
+    return int(times.min()), int(times.max()), not segment.column("dated").all()
 
 
 def _closeness(gaps: NDArray[np.int64], dated: NDArray[np.bool_]) -> Floats:

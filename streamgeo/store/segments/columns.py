@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from streamgeo.text.ragged import Ragged, offsets_of
+from streamgeo.text.ragged import Ragged, joined, offsets_of
 from streamgeo.text.terms import COMMON, LEAD, NUMBER, STOP, TITLE
 from streamgeo.topics.features import Features
 
@@ -84,11 +84,6 @@ def emphasis(terms: Ragged) -> NDArray[np.float32]:
 
 def band(lat: Any) -> NDArray[np.uint8]:
     return np.asarray(np.floor(lat) + 90, np.uint8)
-
-
-def joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
-    """Records, one array after another. NumPy would copy each field apart, many times slower."""
-    return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
 
 
 def id_columns(ids: Sequence[str]) -> Columns:

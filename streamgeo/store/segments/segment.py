@@ -61,10 +61,11 @@ class Segment(ABC):
         """How many postings each key has, and all of them, one key after another."""
         starts, stops = self._bounds(index, keys)
         dtype = DTYPES[name := f"{index}.values"]
-        size, lengths = dtype.itemsize, stops - starts
-        spans = zip(starts.tolist(), stops.tolist(), strict=True)
-        pieces = self._read(name, [(a * size, b * size) for a, b in spans if a < b])
-        return lengths, np.frombuffer(b"".join(pieces), dtype)
+        spans = zip(
+            (starts * dtype.itemsize).tolist(), (stops * dtype.itemsize).tolist(), strict=True
+        )
+        pieces = self._read(name, [span for span in spans if span[0] < span[1]])
+        return stops - starts, np.frombuffer(b"".join(pieces), dtype)
 
     def lengths(self, index: str, keys: NDArray[Any]) -> NDArray[np.int64]:
         starts, stops = self._bounds(index, keys)
