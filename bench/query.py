@@ -30,7 +30,8 @@ def run(bench: Bench) -> Iterator[Row]:
     size = LONG_SIZE if bench.long else SIZE
     with Index(data_dir=Path(os.environ.get("BENCH_STORE") or bench.scratch / "full")) as index:
         if len(index) < size:
-            _ingest(index, _more(bench, index, size - len(index))).wait()
+            rest = _more(bench, index, size - len(index))
+            subprocess.run(_command(index, "ingest", rest), check=True, stdout=subprocess.DEVNULL)
         with Index(data_dir=bench.scratch / "empty") as empty:
             rows = [*_rates(bench, empty, index), _memory(bench, index)]
         rows += _commands(index, 3.0 if bench.long else 1.0)
@@ -44,10 +45,13 @@ def _more(bench: Bench, index: Index, count: int) -> Path:
     return corpus.write(bench, bench.scratch / "more.jsonl", count, start=len(index))
 
 
+def _command(index: Index, *arguments: object) -> list[str]:
+    return [*STREAMGEO, *map(str, arguments), "--data-dir", str(index.settings.folder)]
+
+
 def _ingest(index: Index, path: Path) -> subprocess.Popen[bytes]:
-    command = *STREAMGEO, "ingest", str(path), "--data-dir", str(index.settings.folder)
     with one_core():
-        return subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        return subprocess.Popen(_command(index, "ingest", path), stdout=subprocess.DEVNULL)
 
 
 def _cpu_seconds(index: Index) -> float:
@@ -84,11 +88,10 @@ def _commands(index: Index, target: float) -> Iterator[Row]:
         "related": ("related", id_),
         "related --by combined": ("related", id_, "--by", "combined"),
     }.items():
-        command = *STREAMGEO, *arguments, "--data-dir", str(index.settings.folder)
         cpu, times = _cpu_seconds(index), []
         for _ in range(3):
             started = perf_counter()
-            subprocess.run(command, check=True, capture_output=True)
+            subprocess.run(_command(index, *arguments), check=True, capture_output=True)
             times.append(perf_counter() - started)
         peer = f"CPU {(_cpu_seconds(index) - cpu) / len(times):.2f} s"
         yield at_most(f"streamgeo {name}", float(np.median(times)), target, "s", peer)

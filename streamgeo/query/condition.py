@@ -52,12 +52,16 @@ class Condition:
         elif filters.near:
             self.areas.append(Circle(*filters.near, radius))
         self._terms = _terms_of(filters.words) if filters.words else None
-        self._least = round((filters.confidence or 0) * 1000)
+        self.least_confidence = round((filters.confidence or 0) * 1000)
         self._postings: WeakKeyDictionary[Segment, list[NDArray[Any]]] = WeakKeyDictionary()
 
     def sure(self, postings: NDArray[Any]) -> NDArray[Any]:
         """Those postings of places or points that have the confidence asked for."""
-        return postings.compress(postings["confidence"] >= self._least) if self._least else postings
+        return (
+            postings.compress(postings["confidence"] >= self.least_confidence)
+            if self.least_confidence
+            else postings
+        )
 
     def masks(self, segment: Segment) -> Iterator[Mask]:
         """For each filter in turn, the rows that meet it."""
@@ -68,7 +72,7 @@ class Condition:
         for area in self.areas:
             points = self.sure(segment.postings("points", area.bands())[1])
             yield _marked(segment, points.compress(area.holds(points)))
-        if self._least and not self.keys and not self.areas:
+        if self.least_confidence and not self.keys and not self.areas:
             yield _marked(segment, self.sure(segment.column("places.values")))
         if self._terms is not None:
             rows = segment.postings("terms", self._terms)[1]["row"]

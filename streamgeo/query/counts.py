@@ -1,6 +1,6 @@
 """Counts of the matching documents by place, cell, section and time."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from streamgeo.query.areas import KM_PER_DEGREE, is_point
 from streamgeo.query.hits import mentions_at
 from streamgeo.query.results import Cluster, Clusters, Count, Counts, Period, Timeline
 from streamgeo.query.selection import Selection, subjects
-from streamgeo.query.view import Addresses
+from streamgeo.query.spots import Places, places_of, spots_of
 from streamgeo.topics.cells import Cells
 
 GROUPS = ("place", "cell", "section", "day")
@@ -18,24 +18,6 @@ DAY = 86_400
 
 _HOUR = 3600
 _STEPS = (1, 5, 15, 60, 300, 900, _HOUR, 3 * _HOUR, 6 * _HOUR, DAY, 7 * DAY, 30 * DAY, 365 * DAY)
-
-
-class Places(NamedTuple):
-    """The places that some documents name, and for each pair of the two, which they are."""
-
-    keys: NDArray[np.uint64]
-    holders: Addresses  # a document that names each place
-    place: NDArray[np.intp]  # of each pair, as a position in `keys`
-    document: Addresses  # of each pair
-
-
-def named_places(selection: Selection) -> Places:
-    points, addresses = selection.points()
-    named = points["place"] > 0
-    keys, place = np.unique(points["place"][named], return_inverse=True)
-    holders = np.zeros(len(keys), np.int64)
-    holders[place] = addresses[named]
-    return Places(keys, holders, place, addresses[named])
 
 
 def counts(selection: Selection, by: str, k: int | None, cell_degrees: float) -> Counts:
@@ -59,33 +41,33 @@ def counts(selection: Selection, by: str, k: int | None, cell_degrees: float) ->
 
 def clusters(selection: Selection, degrees: float, k: int) -> Clusters:
     """The `k` grid cells with the most documents. A document counts once in each that it names."""
-    points, addresses = selection.points()
-    small = is_point(points, degrees * KM_PER_DEGREE / 2)
-    points, addresses = points.compress(small), addresses[small]
-    grid = Cells("place", degrees)
+    spots, grid = spots_of(selection), Cells("place", degrees)
+    spots = spots.where(is_point(spots.points, degrees * KM_PER_DEGREE / 2))
+    points, sizes, places = spots.points, spots.sizes(), places_of(spots)
     cells, cell = np.unique(grid.locate(points["lat"], points["lon"]), return_inverse=True)
-    documents = np.bincount(_distinct(cell << 32 | addresses) >> 32, minlength=len(cells))
+    pairs = np.sort(cell.take(spots.spot) << 32 | spots.document)
+    ends = pairs.searchsorted(np.arange(1, len(cells) + 1) << 32) - 1
+    documents = np.diff((np.diff(pairs, prepend=-1) > 0).cumsum().take(ends), prepend=0)
     chosen = _largest(documents, k)
 
-    sizes, newest = np.bincount(cell), np.zeros(len(cells), np.int64)
-    np.maximum.at(newest, cell, addresses)
-    lat, lon = ((np.bincount(cell, points[name]) / sizes).round(4) for name in ("lat", "lon"))
-    keys, holders, places = _main_places(points["place"], addresses, cell, len(cells))
-    mentions = mentions_at(selection.view, keys[chosen], holders[chosen])
+    lat, lon = (
+        np.bincount(cell, points[x] * sizes) / np.bincount(cell, sizes) for x in ("lat", "lon")
+    )
+    main, named = _main_places(places, cell, len(cells))
+    mentions = mentions_at(selection.view, places.keys[main[chosen]], places.newest[main[chosen]])
+    newest = selection.view.ids(pairs[ends[chosen]] & 0xFFFFFFFF)
     found = [
         Cluster(
-            float(lat[i]),
-            float(lon[i]),
-            int(documents[i]),
-            list(grid.box(int(cells[i]))),
+            round(lat.item(i), 4),
+            round(lon.item(i), 4),
+            documents.item(i),
+            list(grid.box(cells.item(i))),
             mention.place_id if mention else None,
             mention.name if mention else None,
-            int(places[i]),
+            named.item(i),
             id_,
         )
-        for i, mention, id_ in zip(
-            chosen, mentions, selection.view.ids(newest[chosen]), strict=True
-        )
+        for i, mention, id_ in zip(chosen.tolist(), mentions, newest, strict=True)
     ]
     return Clusters(selection.total(), degrees, found)
 
@@ -109,19 +91,13 @@ def _largest(values: NDArray[Any], k: int) -> NDArray[np.intp]:
     return np.argsort(-values, kind="stable")[:k]
 
 
-def _distinct(values: NDArray[np.int64]) -> NDArray[np.int64]:
-    values = np.sort(values)
-    return values[np.diff(values, prepend=-1) > 0]
-
-
 def _by_place(selection: Selection, k: int) -> list[Count]:
-    places = named_places(selection)
-    tally = np.bincount(places.place)
-    chosen = _largest(tally, k)
-    mentions = mentions_at(selection.view, places.keys[chosen], places.holders[chosen])
+    places = places_of(spots_of(selection))
+    chosen = _largest(places.sizes, k)
+    mentions = mentions_at(selection.view, places.keys[chosen], places.newest[chosen])
     return [
         Count(m.place_id or "", m.name or "", n, m.lat, m.lon)
-        for m, n in zip(mentions, tally[chosen].tolist(), strict=True)
+        for m, n in zip(mentions, places.sizes[chosen].tolist(), strict=True)
         if m
     ]
 
@@ -135,18 +111,10 @@ def _by_section(selection: Selection) -> list[Count]:
     ]
 
 
-def _main_places(
-    keys: NDArray[np.uint64], addresses: Addresses, cell: NDArray[np.intp], cells: int
-) -> tuple[NDArray[np.uint64], Addresses, NDArray[np.intp]]:
-    """Each cell's most named place (else 0), a document that names it, and its number of places."""
-    named = np.flatnonzero(keys)
-    distinct, place = np.unique(keys[named], return_inverse=True)
-    examples = np.zeros(len(distinct), np.intp)
-    examples[place] = named
-    examples = examples[np.argsort(np.bincount(place), kind="stable")]
-    main, holders = np.zeros(cells, np.uint64), np.zeros(cells, np.int64)
-    main[cell[examples]], holders[cell[examples]] = (
-        keys[examples],
-        addresses[examples],
-    )  # the last wins
-    return main, holders, np.bincount(cell[examples], minlength=cells)
+def _main_places(places: Places, cell: NDArray[np.intp], cells: int) -> tuple[NDArray[Any], ...]:
+    """Each cell's most named place, and how many places it has. `cell` is that of each spot."""
+    order = np.argsort(places.sizes, kind="stable")
+    ranks, best, homes = np.argsort(order), np.zeros(cells, np.intp), np.zeros(len(order), np.intp)
+    np.maximum.at(best, cell, ranks.take(places.of_spot))
+    homes[places.of_spot] = cell
+    return order.take(best), np.bincount(homes[places.keys > 0], minlength=cells)

@@ -15,8 +15,7 @@ from streamgeo.query.ranking import strongest
 from streamgeo.query.results import Taken
 from streamgeo.query.view import Addresses, View
 from streamgeo.store.segments import Segment
-from streamgeo.store.segments.columns import MAX_ROWS, POINT
-from streamgeo.text.ragged import joined
+from streamgeo.store.segments.columns import MAX_ROWS
 
 
 class Matches(NamedTuple):
@@ -91,30 +90,6 @@ class Selection:
 
     def times(self) -> NDArray[np.int64]:
         return self.values(lambda segment: segment.column("time"))
-
-    def points(self) -> tuple[NDArray[Any], Addresses]:
-        """The matches' places and own coordinates, and the document of each.
-
-        With a box or a radius, only the points inside it.
-        """
-        found, addresses, areas = (
-            [np.zeros(0, POINT)],
-            [np.zeros(0, np.int64)],
-            self.condition.areas,
-        )
-        for segment, base, mask in self:
-            if areas:
-                points = segment.postings("points", areas[0].bands())[1]
-            else:
-                points = segment.column("points.values")
-            points = self.condition.sure(points)
-            if mask is not None:
-                points = points.compress(mask.take(points["row"]))
-            for area in areas:
-                points = points.compress(area.holds(points))
-            found.append(points)
-            addresses.append(points["row"].astype(np.int64) + base)
-        return joined(found), np.concatenate(addresses)
 
     def _masks(self, segment: Segment, previous: int) -> Iterator[Mask]:
         if previous < self._after:

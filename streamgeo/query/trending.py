@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamgeo.document import from_millis, now_millis, to_millis
-from streamgeo.query.counts import named_places
 from streamgeo.query.filters import Filters
 from streamgeo.query.hits import mentions_at
 from streamgeo.query.results import Trend, Trending
 from streamgeo.query.selection import Selection
+from streamgeo.query.spots import places_of, spots_of
 from streamgeo.query.view import View
 
 HISTORY = 28  # the periods before the present one that say what is usual
@@ -37,20 +37,21 @@ def trending(view: View, filters: Filters, hours: float | None, k: int) -> Trend
     selection = Selection(view, filters.but(since=from_millis(first), until=from_millis(now + 1)))
     totals = np.bincount((now - selection.times()) // span, minlength=HISTORY + 1)
 
-    places = named_places(selection)
-    period = (now - view.gather(lambda segment: segment.column("time"), places.document)) // span
-    table = np.bincount(
-        places.place * len(totals) + period, minlength=len(places.keys) * len(totals)
-    )
-    table = table.reshape(-1, len(totals))
-    busy = np.flatnonzero(table[:, 0] >= LEAST_DOCUMENTS) if totals[1:].any() else []
+    spots = spots_of(selection)
+    spots = spots.where(spots.points["place"] > 0)
+    places, periods = places_of(spots), len(totals)
+    times = selection.times().take(selection.addresses().searchsorted(spots.document))
+    slots = places.of_spot.take(spots.spot) * periods + (now - times) // span
+    table = np.bincount(slots, minlength=len(places.keys) * periods).reshape(-1, periods)
+    above = table[:, 0] * totals[1:].sum() > table[:, 1:].sum(axis=1) * totals[0]
+    busy = np.flatnonzero(above & (table[:, 0] >= LEAST_DOCUMENTS))
     scored = [(*_surprise(table[i], totals), i) for i in busy]
     # Among many places some are high by chance: the largest of n normal values is near √(2 ln n).
     least = max(LEAST_SCORE, sqrt(2 * log(len(places.keys) + 1)))
     rising = sorted((row for row in scored if row[0] >= least), reverse=True)[:k]
 
     chosen = np.array([i for _, _, i in rising], np.intp)
-    mentions = mentions_at(view, places.keys[chosen], places.holders[chosen])
+    mentions = mentions_at(view, places.keys[chosen], places.newest[chosen])
     found = [
         Trend(
             m.place_id or "",
