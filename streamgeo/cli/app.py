@@ -3,11 +3,20 @@
 import logging
 import signal
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
+from streamgeo.cli import (
+    documents,
+    gazetteer,
+    operations,
+    places,
+    query,
+    serve,
+    start,
+    stream,
+    topics,
+)
 from streamgeo.cli.output import note
 from streamgeo.errors import StreamgeoError
 
@@ -18,19 +27,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for name in (
-    "start",
-    "documents",
-    "query",
-    "topics",
-    "places",
-    "gazetteer",
-    "stream",
-    "operations",
-    "serve",
-):
-    if find_spec(f"streamgeo.cli.{name}"):
-        app.add_typer(import_module(f"streamgeo.cli.{name}").app)
+for commands in (start, documents, query, topics, places, gazetteer, stream, operations, serve):
+    app.add_typer(commands.app)
 
 
 def main() -> None:

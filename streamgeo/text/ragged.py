@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 def offsets_of(lengths: Sequence[int] | NDArray[Any]) -> NDArray[np.int64]:
     """Where rows of these lengths start, and where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    np.add.accumulate(np.asarray(lengths, np.int64), out=offsets[1:])
     return offsets
 
 
