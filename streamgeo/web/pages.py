@@ -59,6 +59,9 @@ async def _page(request: Request) -> Response:
     return FileResponse(STATIC / PAGES[request.scope["path"]])
 
 
-async def _borders(layer: Literal["world", "detail"]) -> Response:
-    path = DATA / f"borders-{layer}.json.gz"
-    return FileResponse(path, headers={"Content-Encoding": "gzip"}, media_type="application/json")
+async def _borders(layer: Literal["world", "detail"], request: Request) -> Response:
+    """The file as it is stored, or 304 if the browser has it."""
+    files = StaticFiles(directory=DATA)
+    response = await files.get_response(f"borders-{layer}.json.gz", request.scope)
+    response.headers.update({"Content-Encoding": "gzip", "Content-Type": "application/json"})
+    return response

@@ -28,6 +28,7 @@ class Server(uvicorn.Server):
             self._app,
             log_level="warning",  # no access log: what a newsroom searches for is private
             server_header=False,
+            ws="none",
             timeout_graceful_shutdown=5,
             h11_max_incomplete_event_size=4 * MAX_URL_BYTES,  # so that our message comes first
         )
@@ -42,12 +43,14 @@ def serve(settings: Settings, open_browser: bool = False) -> None:
     """Serve the web app and the API until interrupted."""
     with listen(settings) as listener, Index(settings) as index:
         server, url = Server(index), _url(listener)
-        Thread(target=_warm, args=(index,), daemon=True).start()
+        warming = Thread(target=_warm, args=(index,), daemon=True)
+        warming.start()
         print(f"Serving on {url} (API reference: {url}/docs). Ctrl-C stops.", file=sys.stderr)
         if open_browser:
             Thread(target=webbrowser.open, args=(url,), daemon=True).start()
         with suppress(KeyboardInterrupt):
             server.run([listener])
+        warming.join()  # before the index closes under it
 
 
 def listen(settings: Settings) -> socket.socket:

@@ -31,29 +31,41 @@ function load(name) {
 function prepare({ size, land, states, labels }) {
   return {
     size,
-    land: land.map((rings) => shape(rings)),
-    states: states.map(([zoom, line]) => ({ zoom, ...shape([line]) })),
+    land: land.map((rings) => new Shape(rings)),
+    states: states.map(([zoom, line]) => new Shape([line], zoom)),
     labels: labels.map(([zoom, name, kind, x, y]) => ({ zoom, name, kind, x, y })),
   };
 }
 
-/** A path through lines of relative steps, and the box around it. */
-function shape(lines) {
-  const path = new Path2D();
-  let [left, top, right, bottom] = [Infinity, Infinity, -Infinity, -Infinity];
-  for (const steps of lines) {
-    for (let i = 0, x = 0, y = 0; i < steps.length; i += 2) {
-      x += steps[i];
-      y += steps[i + 1];
-      if (i) path.lineTo(x, y);
-      else path.moveTo(x, y);
+/** Lines of relative steps, and the box around them. Most are never seen, so the path waits. */
+class Shape {
+  #path;
+
+  constructor(lines, zoom = 0) {
+    let [left, top, right, bottom] = [Infinity, Infinity, -Infinity, -Infinity];
+    walk(lines, (x, y) => {
       left = Math.min(left, x);
       right = Math.max(right, x);
       top = Math.min(top, y);
       bottom = Math.max(bottom, y);
+    });
+    Object.assign(this, { lines, zoom, left, top, right, bottom });
+  }
+
+  get path() {
+    if (this.#path) return this.#path;
+    const path = new Path2D();
+    walk(this.lines, (x, y, first) => (first ? path.moveTo(x, y) : path.lineTo(x, y)));
+    return (this.#path = path);
+  }
+}
+
+function walk(lines, visit) {
+  for (const steps of lines) {
+    for (let i = 0, x = 0, y = 0; i < steps.length; i += 2) {
+      visit((x += steps[i]), (y += steps[i + 1]), i === 0);
     }
   }
-  return { path, left, top, right, bottom };
 }
 
 function draw(tile, layer, { x, y, z }) {
