@@ -149,7 +149,8 @@ def _moment(name: str, value: Any) -> datetime:
             value = kind.fromisoformat(value.strip())
         if isinstance(value, datetime):
             return value if value.tzinfo else value.replace(tzinfo=UTC)
-        return datetime.combine(value, time(), UTC) + timedelta(days=name == "until")
+        whole_day = name == "until" and value != date.max
+        return datetime.combine(value, time(), UTC) + timedelta(days=whole_day)
     except (TypeError, ValueError, OverflowError):
         examples = "2024-05-01, 2024-05-01T14:30Z or an age such as 90m, 24h or 7d"
         raise InputError(f"{name} is {value!r}, but must be like {examples}.") from None

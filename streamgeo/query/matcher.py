@@ -46,14 +46,20 @@ class Matcher:
         section, topic = self._filters.section, self._filters.topic
         if section is not None:
             sections = document.sections or {}
-            names, best = [name.lower() for name in sections], _strongest(list(sections.values()))
+            names, best = (
+                [name.lower() for name in sections],
+                _strongest("sections", list(sections.values())),
+            )
             if names and section not in names and not self._warned:
                 self._warned = True  # not an error: the section may be defined later
                 logger.warning("%s", unknown("section", section, names))
             if best < 0 or names[best] != section:
                 return False
-        return topic is None or _strongest((document.context or {}).get("by_terms")) == topic
+        return (
+            topic is None
+            or _strongest("context", (document.context or {}).get("by_terms")) == topic
+        )
 
 
-def _strongest(weights: Sequence[float] | None) -> int:
-    return int(strongest(np.array([weights or [0.0]]))[0])
+def _strongest(kind: str, weights: Sequence[float] | None) -> int:
+    return int(strongest(kind, np.array([weights or [0.0]]))[0])

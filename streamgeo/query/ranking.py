@@ -5,10 +5,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+# A text about nothing has even section scores, or only tiny ones.
+_LEAST_SECTION_SHARE, _LEAST_SECTION = 0.2, 0.02
 
-def strongest(vectors: NDArray[Any]) -> NDArray[np.int16]:
-    """The position of each row's largest value, or -1 if none is above zero."""
-    return np.where(vectors.max(axis=1) > 0, vectors.argmax(axis=1), -1).astype(np.int16)
+
+def strongest(kind: str, vectors: NDArray[Any]) -> NDArray[np.int16]:
+    """The position of each row's largest value, or -1 if that is too weak to be its subject."""
+    least = 0.0
+    if kind == "sections":
+        least = (_LEAST_SECTION_SHARE * vectors.sum(axis=1)).clip(_LEAST_SECTION)
+    return np.where(vectors.max(axis=1) > least, vectors.argmax(axis=1), -1).astype(np.int16)
 
 
 def top(k: int, *keys: NDArray[Any]) -> NDArray[np.intp]:

@@ -111,6 +111,6 @@ def subjects(view: View, segment: Segment, kind: str) -> NDArray[np.int16]:
     model = view.model(kind)
 
     def find() -> NDArray[np.int16]:
-        return strongest(segment.vectors(kind, model)[:, : width(view, kind)])
+        return strongest(kind, segment.vectors(kind, model)[:, : width(view, kind)])
 
     return segment.derived(f"strongest {kind}", model.version, find)

@@ -6,7 +6,7 @@ import numpy as np
 
 from streamgeo.document import from_millis
 from streamgeo.query.filters import Filters
-from tests.query.world import START, document, named, place
+from tests.query.world import START, document, main_section, named, place
 
 
 def tally(counts):
@@ -21,7 +21,7 @@ def test_by_place_section_and_day(world):
     documents = from_post(world)
     expected = {
         "place": Counter(place_id for d in documents for place_id in named(d)),
-        "section": Counter(max(d.sections, key=d.sections.get) for d in documents),
+        "section": Counter(filter(None, map(main_section, documents))),
         "day": Counter(from_millis(d.time).date().isoformat() for d in documents),
     }
     for by, counts in expected.items():

@@ -26,6 +26,7 @@ def test_times():
     for value in ("2024-05-01", date(2024, 5, 1), "2024-05-01 00:00", "2024-05-01T02:00+02:00"):
         assert Filters(since=value).since == day
     assert Filters(until="2024-05-01").but(words="rain").until == day + timedelta(days=1)
+    assert Filters(until="9999-12-31").until.year == 9999
     age = datetime.now(UTC) - Filters(since="36h").since
     assert abs(age - timedelta(hours=36)) < timedelta(minutes=5)
 

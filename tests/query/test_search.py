@@ -8,7 +8,7 @@ from streamgeo.errors import InputError, LimitError, NotFoundError
 from streamgeo.places.sphere import distance_km
 from streamgeo.query.filters import Filters
 from streamgeo.query.matcher import Matcher
-from tests.query.world import START, document, place, within
+from tests.query.world import START, document, main_section, place, within
 
 DAY_3, DAY_9 = START + timedelta(days=3), START + timedelta(days=9)
 
@@ -42,7 +42,7 @@ CASES = [
         lambda d: any(abs(lon) >= 170 and -40 <= lat <= 0 for lat, lon in points(d)),
     ),
     ({"words": "the Storms flooded"}, lambda d: {"storm", "flood"} <= set(d.text.split())),
-    ({"section": "Sports"}, lambda d: max(d.sections, key=d.sections.get) == "sports"),
+    ({"section": "Sports"}, lambda d: main_section(d) == "sports"),
     ({"topic": 0}, lambda d: main_topic(d) == 0),
     ({"source": "post", "places": "Lyon"}, lambda d: d.source == "post" and has(d, "Lyon")),
     ({"since": DAY_3, "until": DAY_9}, lambda d: to_millis(DAY_3) <= d.time < to_millis(DAY_9)),
@@ -152,6 +152,11 @@ def test_a_hit_describes_its_document(empty):
     assert (hit.title, hit.source, hit.time, hit.section) == (None, "post", START, "sports")
     assert (hit.place, hit.lat) == ("Lyon", place("Lyon").lat)
     assert hit.snippet.startswith("The striker scored a goal.") and len(hit.snippet) <= 201
+
+
+def test_a_text_about_nothing_has_no_section(empty):
+    empty.put(document("a", "lol ok"))
+    assert empty.index.search().hits[0].section is None
 
 
 def test_errors(world):

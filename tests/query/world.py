@@ -76,6 +76,13 @@ def within(document, place_id, confidence=0):
     return len(found) if any(m.confidence >= confidence for m in found) else 0
 
 
+def main_section(document):
+    name = max(document.sections, key=document.sections.get)
+    return (
+        name if document.sections[name] > max(sum(document.sections.values()) / 5, 0.02) else None
+    )
+
+
 def named(document):
     return Counter(mention.place_id for mention in document.places)
 
