@@ -4,10 +4,9 @@ import runpy
 from collections.abc import Iterator
 from dataclasses import asdict
 
-import numpy as np
-
 from bench.harness import Bench, Row, at_least, at_most
 from streamgeo import Document, Geoparser
+from streamgeo.places.evaluate import calibration_error
 from streamgeo.places.sources import SourceMemory
 
 # Found and located F1.
@@ -19,7 +18,6 @@ BASELINES = {
     "ranker, no source learning": {},
     "thesis tagger and kmeans": {"tagger": "thesis", "resolver": "kmeans"},
 }
-BINS = 10
 
 
 def predict(geoparser, gold, memory):
@@ -37,20 +35,13 @@ def outcomes(geoscore, gold, predicted):
                 yield place["confidence"], alone["located_precision"]
 
 
-def calibration_error(pairs):
-    """Expected calibration error, over BINS equal ranges of confidence."""
-    confidence, right = np.array(pairs).T
-    bins = np.minimum(confidence * BINS, BINS - 1).astype(int)
-    return np.abs(np.bincount(bins, confidence - right)).sum() / len(bins)
-
-
 def run(bench: Bench) -> Iterator[Row]:
     geoscore = runpy.run_path(str(bench.shared / "tools" / "geoscore"))["score"]
     golds = {name: bench.corpus(f"geo/{name}.dev") for name in CORPORA}
     for name, gold in golds.items():
         predicted = predict(Geoparser(), gold, SourceMemory())
         scores = geoscore(gold, predicted)
-        error = calibration_error(list(outcomes(geoscore, gold, predicted)))
+        error = calibration_error(*zip(*outcomes(geoscore, gold, predicted), strict=True))
         shown = ["span_f1", "near", "exact"]
         if name in TARGETS:
             yield at_least(f"{name}: found F1", scores["found_f1"], TARGETS[name][0])

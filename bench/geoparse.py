@@ -14,10 +14,9 @@ def run(bench: Bench) -> Iterator[Row]:
     geoparser, flash = Geoparser(), GeoText()
     geoparser.parse_many(["Hail hit Paris, Texas, and #PrayForNepal"] * 2)  # loads the kernels
     articles = [record["text"] for record in bench.corpus("news/bbc2004")]
-    tweets = [
-        r["text"] for name in ("geocorpora", "idrisi") for r in bench.corpus(f"geo/{name}.dev")
-    ]
-    batch, singles = tweets[::2], tweets[1::2]
+    tweets = [record["text"] for record in bench.corpus("news/events_crisis_tweets")]
+    singles = tweets[::8]
+    batch = [tweet for i, tweet in enumerate(tweets) if i % 8]
     with one_core():
         article_rate = len(articles) / seconds(lambda: geoparser.parse_many(articles))
         flash_rate = len(articles) / seconds(lambda: [flash.extract(text) for text in articles])

@@ -47,7 +47,7 @@ def explain(document: Document, found: Verdicts, gazetteer: Gazetteer) -> list[d
     """One record for each span of the located `document` that the tagger passed on."""
     texts, choices = rows_of([document]), found.choices
     mentions = {(m.field, m.start, m.end): m for m in document.places}
-    support = choices.readings.support(choices.beliefs) if choices else np.zeros(0)
+    support = choices.readings.support(choices.scores + choices.bonus)
     records = []
     for span, place in zip(found.spans, found.place.tolist(), strict=True):
         row, start, end, name = span[["row", "start", "end", "name"]].item()
@@ -58,7 +58,7 @@ def explain(document: Document, found: Verdicts, gazetteer: Gazetteer) -> list[d
             evidence.insert(0, f"reads as {CLASSES[classes.argmax()]} ({classes.max():.2f})")
         if name < 0:
             evidence.append("the gazetteer has no such place")
-        candidates = _candidates(choices, name, support, gazetteer) if choices and name >= 0 else ()
+        candidates = _candidates(choices, name, support, gazetteer) if name >= 0 else ()
         records.append(
             {
                 "text": texts[row][start:end],

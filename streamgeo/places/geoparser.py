@@ -91,7 +91,8 @@ class Geoparser:
         from streamgeo.places.explain import explain
 
         document = _document(text, title, lat, lon)
-        return explain(document, self._locate([document], None), self.gazetteer)
+        found = self._locate([document], None)
+        return explain(document, found, self.gazetteer) if found else []
 
     def locate(self, documents: Sequence[Document], memory: SourceMemory | None = None) -> None:
         """Set each document's places, focus and entities.
@@ -101,11 +102,16 @@ class Geoparser:
         for batch in _batches(documents):
             self._locate(batch, memory)
 
-    def _locate(self, documents: Sequence[Document], memory: SourceMemory | None) -> Verdicts:
+    def _locate(
+        self, documents: Sequence[Document], memory: SourceMemory | None
+    ) -> Verdicts | None:
         texts = rows_of(documents)
         spans, entities = self._tagger(texts)
         for i, document in enumerate(documents):
+            document.places, document.focus = [], None
             document.entities = entities[i] if entities else []
+        if not len(spans):
+            return None
         names = look_up(spans, texts, self._shortlists)
         return self._resolver.resolve(documents, texts, names, memory)
 

@@ -19,10 +19,10 @@ from streamgeo.places.spans import FIELDS, Spans
 
 # Chosen by cross-validation on the training parts of the gold corpora.
 LEAST_PLACE = 0.45
-LEAST_PINNED = 0.25
+LEAST_PINNED = 0.3
 
 _MAX_ALTERNATIVES = 3
-_LEAST_ALTERNATIVE = 0.04
+_LEAST_ALTERNATIVE = 0.08
 _FIELD_VOTES = (2.0, 1.0)  # a mention's say in the focus, by its field
 _FIRST_VOTE = 1.5
 _CACHED = 1 << 15
@@ -35,7 +35,7 @@ class Verdicts:
     spans: Spans
     place: Floats
     pinned: Floats
-    choices: Choices | None  # None if no span has a name
+    choices: Choices
     chosen: NDArray[np.int64]
 
 
@@ -44,15 +44,15 @@ def select(verdicts: Verdicts) -> list[tuple[int, bool]]:
 
     Where they overlap, a located one beats an unlocated one, and then the longer wins.
     """
-    spans = verdicts.spans
-    kept = np.flatnonzero(verdicts.place >= LEAST_PLACE)
-    columns = (spans["row"][kept], spans["start"][kept], spans["end"][kept])
-    located = (verdicts.pinned[kept] >= LEAST_PINNED).tolist()
+    columns = [verdicts.spans[field].tolist() for field in ("row", "start", "end")]
     selected: list[tuple[int, bool]] = []
     last_row, last_end, last_claim = -1, 0, (False, 0)
-    for i, pinned, row, start, end in zip(
-        kept.tolist(), located, *(column.tolist() for column in columns), strict=True
+    for i, (place, belief, row, start, end) in enumerate(
+        zip(verdicts.place.tolist(), verdicts.pinned.tolist(), *columns, strict=True)
     ):
+        if place < LEAST_PLACE:
+            continue
+        pinned = belief >= LEAST_PINNED
         claim = (pinned, end - start)
         if row == last_row and start < last_end:
             if claim <= last_claim:
@@ -67,6 +67,7 @@ class MentionWriter:
     def __init__(self, gazetteer: Gazetteer, *, demonyms: bool) -> None:
         self._gazetteer, self._demonyms = gazetteer, demonyms
         self._pin = lru_cache(_CACHED)(self._describe)
+        self._alternative = lru_cache(_CACHED)(self._describe_other)
 
     def write(self, documents: Sequence[Document], texts: Sequence[str], found: Verdicts) -> None:
         """Set each document's `places` and `focus`."""
@@ -100,27 +101,25 @@ class MentionWriter:
 
     def _names(self, found: Verdicts) -> list[tuple[int, Any] | None]:
         """Each name's place and alternatives, or None to leave it out; last, those of no name."""
-        if found.choices is None:
-            return [(-1, ())]
-        readings, beliefs, chosen = found.choices.readings, found.choices.beliefs, found.chosen
+        readings, beliefs = found.choices.readings, found.choices.beliefs
+        rows, chosen = readings.rows.tolist(), found.chosen.tolist()
+        others: list[tuple[Any, ...]] = [()] * len(chosen)
         plausible = beliefs >= _LEAST_ALTERNATIVE
-        plausible[chosen] = False
-        others: list[Any] = [()] * len(chosen)
-        at = np.flatnonzero(plausible)
-        at = at[np.argsort(-beliefs[at], kind="stable")]
-        for name, row, belief in zip(
-            readings.owners[at].tolist(),
-            readings.rows[at].tolist(),
-            beliefs[at].tolist(),
-            strict=True,
+        plausible[found.chosen] = False
+        at = plausible.nonzero()[0]
+        owners = (readings.offsets.searchsorted(at, "right") - 1).tolist()
+        for belief, a, name in sorted(
+            zip((-beliefs[at]).tolist(), at.tolist(), owners, strict=True)
         ):
             if len(others[name]) < _MAX_ALTERNATIVES:
-                others[name] = (*others[name], self._alternative(row, belief))
-        shown = ((readings.hows[chosen] != schema.DEMONYM) | self._demonyms).tolist()
-        names = zip(readings.rows[chosen].tolist(), others, strict=True)
-        return [name if show else None for name, show in zip(names, shown, strict=True)] + [
-            (-1, ())
+                others[name] += (self._alternative(rows[a], round(-100 * belief)),)
+        names = [
+            (rows[a], own) if self._demonyms or how != schema.DEMONYM else None
+            for a, own, how in zip(
+                chosen, others, readings.hows[found.chosen].tolist(), strict=True
+            )
         ]
+        return [*names, (-1, ())]
 
     def _describe(self, row: int) -> tuple[tuple[Any, ...], Any, Path]:
         """A place's fields in Mention's order, its ancestors, and its path for the focus."""
@@ -130,15 +129,12 @@ class MentionWriter:
         fields = (p.place_id, p.geonameid, p.name, p.kind, p.country, p.admin1, p.lat, p.lon)
         return (*fields, p.radius_km), p.ancestors, path
 
-    def _alternative(self, row: int, belief: float) -> dict[str, Any]:
+    def _describe_other(self, row: int, percent: int) -> dict[str, Any]:
         p = self._gazetteer.place(row)
-        where = {"lat": p.lat, "lon": p.lon, "confidence": round(belief, 3)}
+        where = {"lat": p.lat, "lon": p.lon, "confidence": percent / 100}
         return {"place_id": p.place_id, "name": p.name, "label": p.label, **where}
 
-    def _focus(self, votes: dict[Path, float]) -> dict[str, Any] | None:
-        row = choose_focus(votes.items())
-        if row is None:
-            return None
-        p = self._gazetteer.place(row)
+    def _focus(self, votes: dict[Path, float]) -> dict[str, Any]:
+        p = self._gazetteer.place(choose_focus(votes))
         where = {"country": p.country, "lat": p.lat, "lon": p.lon}
         return {"place_id": p.place_id, "name": p.name, "kind": p.kind, **where}

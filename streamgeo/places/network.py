@@ -1,33 +1,34 @@
 """The small feed-forward networks that tag, rank and judge."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamgeo.text.kernel import kernel
+from streamgeo.text.kernel import kernel, summing_kernel
 
 Floats = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
 class Network:
-    """Dense layers with ReLU between them. Each matrix has its biases as its last row.
+    """Dense layers with ReLU between them. A layer has a row an output: weights, then the bias.
 
-    >>> Network((np.array([[2], [3], [1]], np.float32),))(np.ones((1, 2), np.float32)).tolist()
+    >>> Network((np.array([[2, 3, 1]], np.float32),))(np.ones((1, 2), np.float32)).tolist()
     [[6.0]]
     """
 
     layers: tuple[Floats, ...]
 
     def __call__(self, inputs: Floats) -> Floats:
-        if inputs.shape[1] != len(self.layers[0]) - 1:
+        if inputs.shape[1] != self.layers[0].shape[1] - 1:
             raise ValueError("These weights were trained on other features: train them again.")
         for layer in self.layers:
-            outputs = np.empty((len(inputs), layer.shape[1]), np.float32)
-            _multiply(inputs, layer, outputs)
-            inputs = outputs if layer is self.layers[-1] else np.maximum(outputs, 0, out=outputs)
+            outputs = np.empty((len(inputs), len(layer)), np.float32)
+            _apply(layer, inputs, layer is not self.layers[-1], outputs)
+            inputs = outputs
         return inputs
 
     def to_arrays(self, name: str) -> dict[str, Floats]:
@@ -40,28 +41,46 @@ class Network:
 
 def softmax(scores: Floats) -> Floats:
     """Each row's scores as probabilities."""
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+    offsets = np.arange(0, scores.size + 1, scores.shape[1])
+    return softmax_within(scores.ravel(), offsets)[0].reshape(scores.shape)
 
 
-def softmax_within(scores: Floats, offsets: NDArray[Any], owners: NDArray[Any]) -> Floats:
-    """Probabilities within each `scores[offsets[i]:offsets[i + 1]]`, none of which is empty."""
-    odds = np.exp(scores - np.maximum.reduceat(scores, offsets[:-1])[owners])
-    return odds / np.add.reduceat(odds, offsets[:-1])[owners]
+def softmax_within(scores: Floats, offsets: NDArray[Any]) -> tuple[Floats, NDArray[np.int64]]:
+    """Probabilities within each `scores[offsets[i]:offsets[i + 1]]`, and where each is highest."""
+    probabilities, best = np.empty(len(scores), np.float32), np.empty(len(offsets) - 1, np.int64)
+    _normalise(scores, offsets, probabilities, best)
+    return probabilities, best
 
 
 @kernel
-def _multiply(inputs: Floats, layer: Floats, outputs: Floats) -> None:
+def _normalise(scores: Floats, offsets: NDArray[Any], out: Floats, best: NDArray[Any]) -> None:
+    for group in range(len(best)):
+        top, stop, total = offsets[group], offsets[group + 1], 0.0
+        for i in range(top, stop):
+            if scores[i] > scores[top]:
+                top = i
+        for i in range(offsets[group], stop):
+            out[i] = math.exp(scores[i] - scores[top])
+            total += out[i]
+        for i in range(offsets[group], stop):
+            out[i] /= total
+        best[group] = top
+
+
+@summing_kernel
+def _apply(layer: Floats, inputs: Floats, rectify: bool, outputs: Floats) -> None:
     # Not BLAS: its rounding depends on the size of the batch, and results must not.
-    width = inputs.shape[1]
+    width, last = inputs.shape[1], len(layer) - 1
     for row in range(len(inputs)):
-        for j in range(layer.shape[1]):
-            outputs[row, j] = layer[width, j]
-        for i in range(0, width - 3, 4):
-            a, b, c, d = inputs[row, i], inputs[row, i + 1], inputs[row, i + 2], inputs[row, i + 3]
-            for j in range(layer.shape[1]):
-                pair = a * layer[i, j] + b * layer[i + 1, j]
-                outputs[row, j] += pair + (c * layer[i + 2, j] + d * layer[i + 3, j])
-        for i in range(width - width % 4, width):
-            for j in range(layer.shape[1]):
-                outputs[row, j] += inputs[row, i] * layer[i, j]
+        for j in range(0, len(layer), 4):  # four outputs share each load of an input
+            k, m, n = j + (j < last), j + 2 * (j + 1 < last), j + 3 * (j + 2 < last)
+            a, b, c, d = layer[j, width], layer[k, width], layer[m, width], layer[n, width]
+            for i in range(width):
+                value = inputs[row, i]
+                a += value * layer[j, i]
+                b += value * layer[k, i]
+                c += value * layer[m, i]
+                d += value * layer[n, i]
+            outputs[row, n], outputs[row, m], outputs[row, k], outputs[row, j] = d, c, b, a
+        for j in range(len(layer) * rectify):
+            outputs[row, j] *= outputs[row, j] > 0

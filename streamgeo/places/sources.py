@@ -19,6 +19,7 @@ REMEMBERED_IDS = 1024  # of each source, so that a repeated document counts once
 
 _SURE = 0.75
 _LARGEST_KM = 500  # a larger area does not say where a source is
+_LARGEST_TOWN_KM = 2.5  # the radius of one with about 50,000 people
 _NEW_CLUSTER_KM = 300
 _FADE = 0.98  # a document's weight, after each later one from its source
 
@@ -81,22 +82,28 @@ def _step(clusters: list[list[float]], point: Sequence[float]) -> None:
 
 
 def _main_point(mentions: Iterable[Mention]) -> tuple[float, ...] | None:
-    """The first sure place in the region with the most sure mentions, a town if there is one."""
-    sure = [m for m in mentions if m.confidence >= _SURE and m.admin1 and _is_local(m)]
-    if not sure:
-        return None
+    """The first sure place in the region with the most of them, a town if there is one.
+
+    A city counts only beside its country or another place in its region. Alone it wins by fame,
+    and a paper in Alexandria, Louisiana, would learn that it is in Egypt.
+    """
+    sure = {m.place_id: m for m in mentions if m.confidence >= _SURE}.values()
     regions = Counter([mention.admin1 for mention in sure])
-    main = max(sure, key=lambda mention: (regions[mention.admin1], mention.kind != "admin1"))
-    return _point(main.lat, main.lon)
+    countries = [mention.country for mention in sure if mention.kind == "country"]
+    main, most = None, 0.0
+    for m in sure:
+        if m.admin1 and (radius := m.radius_km or 0) < _LARGEST_KM:
+            famous = m.kind == "city" and radius > _LARGEST_TOWN_KM
+            backed = regions[m.admin1] > 1 or m.country in countries
+            claim = regions[m.admin1] + (m.kind != "admin1") / 2
+            if claim > most and (backed or not famous):
+                main, most = m, claim
+    return _point(main.lat, main.lon) if main else None
 
 
 @lru_cache(4096)
 def _point(lat: float, lon: float) -> tuple[float, ...]:
     return tuple(unit_vectors(lat, lon).tolist())
-
-
-def _is_local(mention: Mention) -> bool:
-    return (mention.radius_km or 0) < _LARGEST_KM
 
 
 class SourceMemory:

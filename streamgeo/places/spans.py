@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from streamgeo.document import Document
 
 FIELDS = ("title", "text")
-EVIDENCE = 72  # how many numbers the fast tagger passes to the judge
+EVIDENCE = 73  # how many numbers the fast tagger passes to the judge
 HAS_PARENT, IS_PARENT = 1, 2
 
 # Sorted by row, then by start, the longest first. The fast tagger's spans may overlap.
@@ -20,6 +20,7 @@ SPAN = np.dtype(
         ("end", "i4"),
         ("name", "i4"),  # in the gazetteer's lexicon, or -1
         ("weight", "f4"),  # how likely it is, from its words alone, to refer to a place
+        ("listed", "f4"),  # the weight of its neighbour in a list, set by the lookup step
         ("cue", "u1"),  # the kind of place that a word beside it announces, plus one; or 0
         ("link", "u1"),  # HAS_PARENT and IS_PARENT, set by the lookup step
         ("upper", "u1"),  # whether it is all in capitals

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from random import Random
 from typing import Any
 
@@ -14,6 +15,26 @@ _SMALL_WORDS = re.compile(r"(?<= )(A|An|The|In|On|Of|To|And|For|At|By|Or)(?= )")
 _HASHTAGS = ("#{}", "#{}", "#{}", "#PrayFor{}", "#{}Floods", "#{}Strong", "#Help{}", "#{}Fire")
 _DATELINE_ENDS = (" (AP) — ", " — ", " - ", " -- ", " (Reuters) - ", ": ", " – ")
 _ENGLISH_SPEAKING = (b"US", b"GB", b"CA", b"AU", b"IE", b"NZ")
+_FRAMES = (
+    *["{}"] * 8, "{} (video)", "Live: {}", "{} update", "{} 2024", "Protestas en {}",
+    "Lluvia en {} y el sur", "Accident à {}", "Streik in {}", "Maltempo a {}", "Chuva em {}",
+    "Brand bij {}",
+)  # fmt: skip
+
+# News nearly always means the place by these words, so their other uses have to be made up.
+_GIVEN_NAMES = (
+    "Adelaide Alexandria Austin Brooklyn Carolina Chad Charlotte Chelsea Dakota Dallas Florence "
+    "Georgia Houston India Israel Jordan Lincoln London Madison Orlando Paris Salvador Santiago "
+    "Savannah Sofia Sydney Victoria Virginia Washington"
+)
+_HOMONYMS = {
+    "turkey": "chicken|beef|pork|ham|pizza|steak|cheese|salmon",
+    "china": "porcelain|crockery|pottery|furniture|cutlery|glassware|plates|jewelry",
+    "jersey": "shirt|jacket|sweater|helmet",
+    "cologne": "perfume|shampoo|soap|makeup",
+    "chile": "pepper|garlic|tomato|onion",
+    "java": "software|espresso",
+}
 
 
 @dataclass(frozen=True)
@@ -47,13 +68,15 @@ RECASINGS = (lower_case, lower_case, all_caps, title_case, headline_case)
 
 def sentences(item: Labelled) -> list[Labelled]:
     cuts = [match.end() for match in re.finditer(r"(?<=[a-z]{4}[.?!])\s+|\n+", item.text)]
-    return [
-        Labelled(
-            item.text[a:b].rstrip(),
-            [(s - a, e - a, label) for s, e, label in item.entities if a <= s and e <= b],
-        )
-        for a, b in zip([0, *cuts], [*cuts, len(item.text)], strict=True)
+    parts = (excerpt(item, a, b) for a, b in pairwise([0, *cuts, len(item.text)]))
+    return [Labelled(part.text.rstrip(), part.entities) for part in parts]
+
+
+def excerpt(item: Labelled, start: int, end: int) -> Labelled:
+    inside = [
+        (s - start, e - start, label) for s, e, label in item.entities if start <= s < e <= end
     ]
+    return Labelled(item.text[start:end], inside)
 
 
 def join(pieces: list[tuple[str, Any]]) -> Labelled:
@@ -109,6 +132,9 @@ class Augmenter:
         def change(text, label):
             if label == "GPE" and not text.startswith("the ") and not text.isupper():
                 return self.town(qualified=self.random.random() < 0.15)
+            if label == "PERSON" and self.random.random() < 0.07:
+                _, space, rest = text.partition(" ")
+                return [(self.random.choice(_GIVEN_NAMES.split()) + space + rest, label)]
             if label == "PERSON" and self.random.random() < 0.3:
                 return [(text[: text.rfind(" ") + 1] + self.random.choice(self.surnames), label)]
             return [(text, label)]
@@ -150,8 +176,25 @@ class Augmenter:
         if not item.entities:
             return item
         start, end, label = self.random.choice(item.entities)
-        name = join([(item.text[start:end].removeprefix("the "), label)])
+        before, after = self.random.choice(_FRAMES if label == "GPE" else ["{}"]).split("{}")
+        name = join(
+            [(before, None), (item.text[start:end].removeprefix("the "), label), (after, None)]
+        )
         return self.swap(name) if label == "GPE" and self.random.random() < 0.5 else name
+
+
+def homonyms(items: list[Labelled]) -> list[Labelled]:
+    """The sentences about chicken, rewritten to be about turkey; and so on."""
+    stand_ins = {old: new for new, olds in _HOMONYMS.items() for old in olds.split("|")}
+    found = []
+    for item in items:
+        for old in sorted(stand_ins.keys() & item.text.split()):
+            start, new = f" {item.text} ".find(f" {old} "), stand_ins[old]
+            if start >= 0 and not any(s <= start < e for s, e, _ in item.entities):
+                before = excerpt(item, 0, start)
+                after = excerpt(item, start + len(old), len(item.text))
+                found.append(concatenate(before, concatenate(Labelled(new, []), after)))
+    return found
 
 
 def concatenate(a: Labelled, b: Labelled) -> Labelled:

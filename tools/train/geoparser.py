@@ -24,6 +24,7 @@ from tools.train.gold import FOLDS, Part, fold_of, geoscore
 from tools.train.judge import judge_examples, train_judge
 from tools.train.ranker import train_ranker
 from tools.train.tagger import Examples, TaggerLearner, general_examples, gold_examples
+from tools.train.weak import judge_part, ranker_parts
 
 # idrisi is large, repeats a few names and leaves many unmarked.
 WEIGHTS = {"lgl": 1.0, "geowebnews": 1.0, "geocorpora": 1.0, "idrisi": 0.25}
@@ -33,8 +34,9 @@ EPOCHS = 3
 
 def fine_tuned(base: TaggerLearner, general: Examples, gold: list[Examples]):
     """The tagger's arrays after more training on the gold, mixed with what it knew."""
-    learner, rehearsed = copy.deepcopy(base), np.random.default_rng(0).choice(len(general), 150_000)
-    learner.fit(Examples.concatenate([general.take(rehearsed), *gold, *gold]), 1, 0.0005)
+    learner = copy.deepcopy(base)
+    rehearsed = general.take(np.random.default_rng(0).choice(len(general), 150_000))
+    learner.fit(Examples.concatenate([rehearsed, *gold, *gold]), 1, 0.0005)
     return learner.arrays()
 
 
@@ -67,11 +69,11 @@ def gold_folds(shared, gazetteer, base, general):
 
 
 def train_resolver(parts, extra, scorer):
-    """The resolver's arrays. `extra` are parts that only the ranker can learn from."""
-    rounds, arrays = train_ranker([p for p in parts if p.corpus != "recased"] + extra), {}
+    """The resolver's arrays. `extra` is some more parts for the ranker, and one for the judge."""
+    rounds, arrays = train_ranker([p for p in parts if p.corpus != "recased"] + extra[0]), {}
     for name, network in zip(ROUNDS, rounds, strict=True):
         arrays |= network.to_arrays(name)
-    examples = [judge_examples(part, rounds, scorer) for part in parts]
+    examples = [judge_examples(part, rounds, scorer) for part in (*parts, extra[1])]
     arrays |= train_judge(examples).to_arrays("judge")
     # Local news is seen a second time, with what its sources have learned by then.
     for part in (part for part in parts if part.corpus == "lgl"):
@@ -111,7 +113,11 @@ def main():
     base = TaggerLearner(general)
     base.fit(general, EPOCHS, 0.002)
     tagger, folds = gold_folds(args.shared, gazetteer, base, general)
-    extra = []
+    final = FastTagger(gazetteer, tagger)
+    extra = (
+        ranker_parts(args.shared, final, gazetteer),
+        judge_part(args.shared, args.labelled, final, gazetteer),
+    )
     if args.cross_validate:
         for name, (gold, predicted) in cross_validate(folds, extra, scorer).items():
             print(name, scorer.score(gold, predicted))

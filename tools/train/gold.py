@@ -79,12 +79,13 @@ class Part:
             if same and gold["lat"] is not None and span["name"] not in (-1, *names):
                 own = slice(*readings.offsets[span["name"] : span["name"] + 2])
                 right[own] = _right_readings(gold, readings.places[own])
+                right[own] &= readings.hows[own] != schema.DEMONYM
                 if right[own].any() and not right[own].all():
                     names[span["name"]] = (gold["text"].lower(), round(gold["lat"]))
         # A place that a corpus names in every document should not drown the others.
         repeats, weights = Counter(names.values()), np.zeros(len(readings.offsets) - 1, np.float32)
         weights[list(names)] = [self.weight / repeats[key] ** 0.3 for key in names.values()]
-        return right & (readings.hows != schema.DEMONYM), weights
+        return right, weights
 
 
 def _overlap(a: Record, b: Record) -> int:

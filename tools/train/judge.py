@@ -4,15 +4,15 @@ import numpy as np
 
 from streamgeo.places.gazetteer import schema
 from streamgeo.places.network import Network
-from streamgeo.places.resolving import hints, judge
+from streamgeo.places.resolving import judge
 from streamgeo.places.resolving.judge import NO_PLACE, PINNED, UNPINNED
 from tools.train.gold import Part
 from tools.train.networks import Learner, average, class_gradient
 
 HIDDEN = 16
-MEMBERS = 4
+MEMBERS = 3
 EPOCHS = 10
-DECAY = 5e-4
+DECAY = 3e-4
 
 
 def train_judge(examples) -> Network:
@@ -28,10 +28,9 @@ def train_judge(examples) -> Network:
     return average(members)
 
 
-def judge_examples(part: Part, rounds, scorer, known=None):
+def judge_examples(part: Part, rounds, scorer, known=()):
     """The judge's inputs, allowed verdicts and weights. `known` are each document's hints."""
-    near = hints.nearness(part.readings, known) if known and any(known) else None
-    choices = judge.Choices.of(part.readings, *part.readings.rank(rounds), near)
+    choices = judge.Choices.of(part.readings, *part.readings.rank(rounds)).hinted(known)
     pairs = list(zip(part.spans, part.matches, strict=True))
     exact = {id(gold) for _, (gold, same) in pairs if same}
     named = {id(gold) for span, (gold, same) in pairs if same and span["name"] >= 0}
@@ -54,7 +53,7 @@ def judge_examples(part: Part, rounds, scorer, known=None):
             allowed[i, UNPINNED if same or id(gold) not in exact else NO_PLACE] = True
     keep = allowed.any(axis=1)
     weights = np.full(keep.sum(), part.weight, np.float32)
-    return judge.inputs(part.names.spans, choices)[keep], allowed[keep], weights
+    return judge.inputs(part.names.spans, choices)[0][keep], allowed[keep], weights
 
 
 def _in_longer_hashtag(text, span):

@@ -54,7 +54,7 @@ class Learner:
         """The finished network, for inputs that have not been multiplied by `scales`."""
         first = self.layers[0].copy()
         first[:-1] *= np.reshape(scales, (-1, 1))
-        return Network((first, *self.layers[1:]))
+        return Network(tuple(layer.T.copy() for layer in (first, *self.layers[1:])))
 
 
 def class_gradient(scores, allowed, weights):
@@ -66,6 +66,7 @@ def class_gradient(scores, allowed, weights):
 
 def average(networks):
     """One network that gives the mean scores of several, each with one hidden layer."""
-    hidden = np.hstack([network.layers[0] for network in networks])
+    hidden = np.vstack([network.layers[0] for network in networks])
     outputs = [network.layers[1] / len(networks) for network in networks]
-    return Network((hidden, np.vstack([*(o[:-1] for o in outputs), sum(o[-1] for o in outputs)])))
+    biases = sum(layer[:, -1:] for layer in outputs)
+    return Network((hidden, np.hstack([*(layer[:, :-1] for layer in outputs), biases])))

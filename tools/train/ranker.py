@@ -10,18 +10,17 @@ from tools.train.networks import Learner, average
 
 HIDDEN = 12
 MEMBERS = 3
-EPOCHS = 20
+EPOCHS = 14
 DECAY = 1e-3
 
 
 def train_ranker(parts: list[Part]) -> list[Network]:
-    beliefs, rounds = [part.readings.prior() for part in parts], []
+    scores, rounds = [part.readings.prior for part in parts], []
     for _ in ROUNDS:
-        features = [p.readings.features(b) for p, b in zip(parts, beliefs, strict=True)]
+        features = [p.readings.features(s) for p, s in zip(parts, scores, strict=True)]
         lists, weights = _lists(parts, features)
         rounds.append(average([_fit(lists, weights, seed) for seed in range(MEMBERS)]))
-        scores = (rounds[-1](own)[:, 0] for own in features)
-        beliefs = [p.readings.normalise(s) for p, s in zip(parts, scores, strict=True)]
+        scores = [rounds[-1](own).ravel() for own in features]
     return rounds
 
 
@@ -49,8 +48,8 @@ def _fit(lists: Ragged, weights: np.ndarray, seed: int) -> Network:
     weights = weights / weights.mean()
     for names, rate in learner.batches(len(lists), 128, EPOCHS, 0.02):
         batch = _take(lists, names)
-        owners, scores = batch.owners(), learner.forward(batch.values[:, :-1])[:, 0]
-        likely = softmax_within(scores, batch.offsets, owners)
-        wanted = softmax_within(scores - 1e4 * (1 - batch.values[:, -1]), batch.offsets, owners)
+        owners, scores = batch.owners(), learner.forward(batch.values[:, :-1]).ravel()
+        likely = softmax_within(scores, batch.offsets)[0]
+        wanted = softmax_within(scores - 1e4 * (1 - batch.values[:, -1]), batch.offsets)[0]
         learner.backward(((likely - wanted) * weights[names][owners] / len(names))[:, None], rate)
     return learner.network()

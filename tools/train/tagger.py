@@ -13,12 +13,13 @@ from streamgeo.places.tagging import words as w
 from streamgeo.places.tagging.candidates import find_candidates
 from streamgeo.places.tagging.hashtags import IN_HASHTAG
 from streamgeo.text import tokens as t
-from tools.train.augment import RECASINGS, Augmenter, Labelled, sentences
+from tools.train.augment import RECASINGS, Augmenter, Labelled, homonyms, sentences
 from tools.train.corpora import corpus, read, without
 from tools.train.networks import Learner, class_gradient
 
 HIDDEN = (64, 32)
 VARIANTS = 330_000
+COMMON_NAME = 200  # examples
 ENTITY_CORPORA = ("btc", "wnut17", "wikigold", "uner_ewt", "uner_pud", "tweebank", "gum")
 
 
@@ -130,10 +131,13 @@ def general_examples(shared: Path, news: Path, gazetteer: Gazetteer) -> Examples
             parts.append(examples(items, gazetteer, weight=0.3, unsure=IN_HASHTAG | t.HASHTAG))
         else:
             parts.append(examples(items, gazetteer, outside=nothing))
-            pool += [part for item in items for part in sentences(item) if part.entities]
+            pool += [part for item in items for part in sentences(item)]
     augment = Augmenter(gazetteer, state_codes(shared))
-    variants = [augment(item) for item in Random(0).choices(pool, k=VARIANTS)]
+    named = [item for item in pool if item.entities]
+    variants = [augment(item) for item in Random(0).choices(named, k=VARIANTS)]
     parts.append(examples(variants, gazetteer, weight=0.7, outside=nothing, unsure=0))
+    parts = [_thinned(Examples.concatenate(parts))]
+    parts.append(examples(with_recasings(homonyms(pool)), gazetteer, outside=nothing))
     for name in ENTITY_CORPORA:
         items = labelled(corpus(shared, f"ner/{name}"), rename=_as_entity_corpora_mean_it)
         parts += [examples(with_recasings(items), gazetteer, weight=1.5)] * 2
@@ -141,6 +145,13 @@ def general_examples(shared: Path, news: Path, gazetteer: Gazetteer) -> Examples
     items = labelled(disasters, rename=lambda _: "toponym")
     parts.append(examples(items, gazetteer, weight=0.7, outside=ANY - mask(c.PLACE)))
     return Examples.concatenate(parts)
+
+
+def _thinned(data: Examples) -> Examples:
+    """Fewer examples of the commonest names, which teach little that is new."""
+    names = data.features.hashed[:, 0]
+    chance = np.sqrt(COMMON_NAME / np.bincount(names)[names])
+    return data.take(np.random.default_rng(0).random(len(data)) < chance)
 
 
 def _as_entity_corpora_mean_it(entity):

@@ -3,19 +3,23 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamgeo.document import Document
 from streamgeo.places.gazetteer import Place, schema
 from streamgeo.places.network import Floats
 from streamgeo.places.resolving.ranker import Readings
 from streamgeo.places.sphere import EARTH_KM, unit_vectors
+from streamgeo.text.ragged import Ragged, offsets_of
 
 # A unit vector, the radius in km within which all points are equally near, and a weight up to 1.
 Hint = Sequence[float]
+Hints = Sequence[Sequence[Hint]]  # for each document
 
 # A reading within each distance of a hint of weight 1 becomes so many times likelier.
-REACH_KM = np.array([100.0, 400.0, 1500.0])
-GAINS = np.array([60.0, 12.0, 2.0])
+# The gains were chosen by cross-validation on local news.
+REACH_KM = (100.0, 400.0, 1500.0)
+GAINS = np.array([200.0, 12.0, 1.0])
 
 _HOME_WEIGHT = 0.8
 _POINT_WEIGHT = 0.5
@@ -33,25 +37,21 @@ def of_document(document: Document) -> list[Hint]:
     return [(*unit_vectors(document.lat, document.lon), 0.0, _POINT_WEIGHT)]
 
 
-def nearness(readings: Readings, hints: Sequence[Sequence[Hint]]) -> Floats:
+def nearness(readings: Readings, known: Hints) -> NDArray[np.float64]:
     """For each reading and each of REACH_KM, the weight of its document's hints that near."""
-    table = np.zeros((len(hints), max(map(len, hints)), 5))
-    for document, own in enumerate(hints):
-        if own:
-            table[document, : len(own)] = own
-    near = table[readings.documents]
-    chords = np.sqrt(np.square(near[:, :, :3] - readings.points()[:, None]).sum(axis=2))
-    beyond = np.maximum(chords * EARTH_KM - near[:, :, 3], 0)
-    falls = np.square(np.square(beyond[:, :, None] / REACH_KM))
-    return np.minimum((near[:, :, 4:] / (1 + falls)).cumsum(axis=1)[:, -1], 1).astype(np.float32)
+    table = Ragged(offsets_of([len(own) for own in known]), np.arange(sum(map(len, known))))
+    pairs = table.take(readings.documents[readings.owners()])
+    x, y, z, radius, weight = np.array([hint for own in known for hint in own])[pairs.values].T
+    at, places = pairs.owners(), readings.places
+    square = (places["x"][at] - x) ** 2 + (places["y"][at] - y) ** 2 + (places["z"][at] - z) ** 2
+    fourth = np.square(np.square(np.maximum(np.sqrt(square) * EARTH_KM - radius, 0)))
+    near = [np.bincount(at, weight / (1 + fourth / km**4), len(places)) for km in REACH_KM]
+    return np.minimum(near, 1).T
 
 
-def movable(readings: Readings, best: np.ndarray) -> np.ndarray:
-    """Which readings hints bear on: no country, and none of a name that is taken for one."""
+def bonus(readings: Readings, best: NDArray[np.int64], known: Hints) -> Floats:
+    """What the hints add to each reading's score: nothing if its name is taken for a country."""
     kinds = readings.places["kind"]
-    return (kinds[best] > schema.COUNTRY)[readings.owners] & (kinds > schema.COUNTRY)
-
-
-def bonus(near: Floats) -> Floats:
-    """What `nearness` adds to a reading's score."""
-    return np.log1p((near * GAINS).sum(axis=1), dtype=np.float32)
+    movable = (kinds[best] > schema.COUNTRY)[readings.owners()] & (kinds > schema.COUNTRY)
+    gains = (nearness(readings, known) * GAINS).sum(axis=1)
+    return np.log1p(gains * movable, dtype=np.float32)

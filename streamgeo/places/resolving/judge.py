@@ -1,101 +1,137 @@
 """The last word on each span: no place, a place that we cannot pin, or the place ranked first."""
 
+import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from streamgeo.places.gazetteer import schema
-from streamgeo.places.network import Floats, Network, softmax
+from streamgeo.places.network import Floats, Network, softmax, softmax_within
 from streamgeo.places.resolving import hints
 from streamgeo.places.resolving.ranker import FEATURES, Readings, column
-from streamgeo.places.spans import HAS_PARENT, IS_PARENT, Spans
-from streamgeo.places.sphere import EARTH_KM
+from streamgeo.places.resolving.support import squared_km
+from streamgeo.places.spans import EVIDENCE, HAS_PARENT, IS_PARENT, Spans
+from streamgeo.text.kernel import kernel
 
 NO_PLACE, UNPINNED, PINNED = range(3)
 
 _SAME_PLACE_KM = 161  # the usual tolerance for a right pin, as between a town and its county
-_CHOICE = 5 + FEATURES
+
+# The judge sees the tagger's evidence, four measures of the span, five of the choice for its
+# name, and the features of the chosen reading.
+_CHOICE = EVIDENCE + 4
+_READING = _CHOICE + 5
+_NEAR, _REGION, _COUNTRY, _OTHERS = map(
+    column, ("within 120 km", "inside a named region", "same country", "any other place")
+)
+_BACKED = 0.75  # a support of 0.3, as a feature
 
 
 @dataclass(frozen=True, slots=True)
 class Choices:
-    """What the ranker made of a batch's names."""
+    """What the ranker made of a batch's names. `best` is each name's likeliest reading."""
 
     readings: Readings
-    beliefs: Floats
+    scores: Floats
+    features: Floats
     bonus: Floats  # what hints added to each reading's score
+    beliefs: Floats
     best: NDArray[np.int64]
-    # A row for each name, and one of zeros: 1, the belief in `best` and the places near it,
-    # the hints' bonus, and more that the judge wants.
-    summary: Floats
 
     @classmethod
-    def of(
-        cls, readings: Readings, scores: Floats, features: Floats, near: Floats | None = None
-    ) -> "Choices":
-        """`near` is the readings' `hints.nearness`, if there are hints."""
-        beliefs = readings.normalise(scores)
-        best, bonus = readings.best(beliefs), np.zeros_like(scores)
-        if near is not None:
-            bonus = hints.bonus(near) * hints.movable(readings, best)
-            beliefs = readings.normalise(scores + bonus)
-            best = readings.best(beliefs)
-        points = readings.points()
-        apart = np.square(points - points[best[readings.owners]]).sum(axis=1) * EARTH_KM**2
-        sure = np.add.reduceat(beliefs * (apart < _SAME_PLACE_KM**2), readings.offsets[:-1])
-        doubt = np.log(np.float32(1.01) - sure) / 3
-        summary = np.zeros((len(best) + 1, _CHOICE), np.float32)
-        summary[:-1, 0] = 1
-        summary[:-1, 1:5] = np.array([sure, bonus[best] / 3, beliefs[best], doubt]).T
-        summary[:-1, 5:] = features[best]
-        return cls(readings, beliefs, bonus, best, summary)
+    def of(cls, readings: Readings, scores: Floats, features: Floats) -> "Choices":
+        bonus = np.zeros(len(scores), np.float32)
+        return cls(readings, scores, features, bonus, *softmax_within(scores, readings.offsets))
+
+    def hinted(self, known: hints.Hints) -> "Choices":
+        """The choices once each document's hints are weighed."""
+        if not any(known):
+            return self
+        bonus = hints.bonus(self.readings, self.best, known)
+        chosen = softmax_within(self.scores + bonus, self.readings.offsets)
+        return Choices(self.readings, self.scores, self.features, bonus, *chosen)
 
 
-def inputs(spans: Spans, choices: Choices | None) -> Floats:
-    """What the judge sees. Obscure places are hidden, so that a large import changes nothing."""
-    links = spans["link"][:, None] & (HAS_PARENT, IS_PARENT) > 0
-    if choices is None:
-        chosen = np.zeros((len(spans), _CHOICE), np.float32)
-    else:
-        known = np.append(choices.readings.places["obscure"][choices.best] == 0, False)
-        chosen = (choices.summary * known[:, None])[spans["name"]]
-    parts = [spans["evidence"], spans["weight"][:, None], links, chosen]
-    return np.concatenate(parts, axis=1, dtype=np.float32)
+def inputs(spans: Spans, choices: Choices) -> tuple[Floats, Floats]:
+    """What the judge sees of each span; and the belief in its best reading, or one as good."""
+    readings = choices.readings
+    seen = np.zeros((len(spans), _READING + FEATURES), np.float32)
+    seen[:, :EVIDENCE], sure = spans["evidence"], np.zeros(len(spans), np.float32)
+    ranked = (choices.features, choices.bonus, choices.beliefs, choices.best)
+    _gather(spans, readings.offsets, readings.places, *ranked, seen, sure)
+    return seen, sure
 
 
-def verdicts(spans: Spans, choices: Choices | None, judge: Network | None) -> tuple[Floats, Floats]:
+def verdicts(spans: Spans, choices: Choices, judge: Network | None) -> tuple[Floats, Floats]:
     """How likely each span is to be a place, and to be the place chosen for it.
 
     Without a `judge`, the tagger's word is taken that all are places.
     """
-    names, place = spans["name"], np.ones(len(spans), np.float32)
+    seen, pinned = inputs(spans, choices)
+    place = np.ones(len(spans), np.float32)
     if judge:
-        classes = softmax(judge(inputs(spans, choices)))
-        place = 1 - classes[:, NO_PLACE]
-    if choices is None:
-        return place, np.zeros_like(place)
-    sure = choices.summary[names, 1]
-    pinned = classes[:, PINNED] * (names >= 0) if judge else sure
-    hows = np.append(choices.readings.hows[choices.best], schema.OWN)[names]
-    # The judge has not learned these two: corpora disagree on the one, and lack the other.
-    place = np.where(
-        hows == schema.DEMONYM, spans["weight"], np.maximum(place, hows == schema.USER)
-    )
-    pinned = np.where((hows == schema.DEMONYM) | (hows == schema.USER), place * sure, pinned)
-    obscure = choices.readings.places["obscure"][choices.best]
-    if obscure.any():
-        backed = np.append(_backed(choices), False)[names] | (spans["link"] > 0)
-        pinned = np.where(np.append(obscure, 0)[names], place * sure * backed, pinned)
+        readings, classes = choices.readings, softmax(judge(seen))
+        _rule(spans, classes, readings.hows, readings.places, choices.best, place, pinned)
     return place, pinned
 
 
-def _backed(choices: Choices) -> NDArray[np.bool_]:
-    """Which names' best readings have enough behind them to pin an obscure place."""
-    features, only = choices.summary[:-1, 5:], np.diff(choices.readings.offsets) == 1
-    near, country, others = (
-        features[:, column(relation)] > 0.5
-        for relation in ("within 120 km", "same country", "any other place")
-    )
-    region = features[:, column("inside a named region")] > 0.5
-    return near | region | (only & (country | ~others))
+@kernel
+def _gather(
+    spans: NDArray[Any],
+    offsets: NDArray[Any],
+    places: NDArray[Any],
+    features: Floats,
+    bonus: Floats,
+    beliefs: Floats,
+    best: NDArray[Any],
+    seen: Floats,
+    sure: Floats,
+) -> None:
+    for i in range(len(spans)):
+        name, link = spans[i].name, spans[i].link
+        seen[i, EVIDENCE], seen[i, EVIDENCE + 3] = spans[i].weight, spans[i].listed
+        seen[i, EVIDENCE + 1], seen[i, EVIDENCE + 2] = link & HAS_PARENT != 0, link & IS_PARENT != 0
+        if name < 0:
+            continue
+        b = best[name]
+        for a in range(offsets[name], offsets[name + 1]):
+            sure[i] += beliefs[a] * (squared_km(places[a], places[b]) < _SAME_PLACE_KM**2)
+        if places[b].obscure:
+            # Hidden from the judge, so that a large import changes no verdict, and pinned only
+            # if the document backs it or nothing else has the name.
+            near = (features[b, _NEAR] > _BACKED) | (features[b, _REGION] > _BACKED)
+            fits = (features[b, _COUNTRY] > _BACKED) | (features[b, _OTHERS] < _BACKED)
+            sure[i] *= (link != 0) | near | (fits & (offsets[name + 1] - offsets[name] == 1))
+            continue
+        seen[i, _CHOICE], seen[i, _CHOICE + 1] = 1, sure[i]
+        seen[i, _CHOICE + 2], seen[i, _CHOICE + 3] = bonus[b] / 3, beliefs[b]
+        seen[i, _CHOICE + 4] = math.log(1.01 - sure[i]) / 3
+        for k in range(FEATURES):
+            seen[i, _READING + k] = features[b, k]
+
+
+@kernel
+def _rule(
+    spans: NDArray[Any],
+    classes: Floats,
+    hows: NDArray[Any],
+    places: NDArray[Any],
+    best: NDArray[Any],
+    place: Floats,
+    pinned: Floats,
+) -> None:
+    """Fill in `place`, and turn `pinned` from the ranker's belief into the judge's.
+
+    The judge has not learned demonyms, on which corpora disagree, nor users' or obscure places.
+    """
+    for i in range(len(spans)):
+        place[i] = (1 - classes[i, NO_PLACE]) * (spans[i].weight > 0)
+        if spans[i].name >= 0:
+            b = best[spans[i].name]
+            given = (hows[b] == schema.USER) | (hows[b] == schema.DEMONYM)
+            if given:
+                place[i] = 1 if hows[b] == schema.USER else spans[i].weight
+            unlearned = given | (places[b].obscure != 0)
+            pinned[i] = place[i] * pinned[i] if unlearned else classes[i, PINNED]

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +18,10 @@ _LIST_LINKS = {",", ".,", "and", ", and", "or", ", or", "&"}
 _LONGEST_LINK = 7
 _LIKELY = 0.3  # the weight that both spans need, if no comma links them
 _CLOSED = re.compile(r"\s*($|[.,;:!?)(—–-])|\s+(on|at|in|after|last|this)\b")
+_DOTTED = re.compile(r"(?:\w\.)+\w\b")
+
+# For each span that another closely follows: that span, and the text between them.
+Links = dict[int, tuple[int, str]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,13 +38,16 @@ class Names:
     @classmethod
     def of(cls, spans: Spans, names: Sequence[tuple[int, Shortlist]]) -> "Names":
         documents = np.array([document for document, _ in names], np.int64)
-        return cls(spans, documents, Ragged.from_bytes([s for _, s in names], schema.ENTRY))
+        return cls(spans, documents, Ragged.from_bytes([own for _, own in names], schema.ENTRY))
 
 
 def look_up(spans: Spans, texts: Sequence[str], shortlists: Shortlists) -> Names:
-    """Group the spans, whose "name" and "link" are rewritten."""
+    """Group the spans, whose "name" is rewritten and whose "link" and "listed" are set."""
     names, documents = spans["name"].tolist(), (spans["row"] >> 1).tolist()
-    narrowed = _narrow_by_parents(spans, texts, shortlists)
+    narrowed = _narrow_initials(spans, texts, shortlists)
+    if links := _links(spans, texts):
+        _note_lists(spans, links)
+        _narrow_by_parents(spans, texts, links, shortlists, narrowed)
     settled = {(documents[i], names[i]): shortlist for i, shortlist in narrowed.items()}
     groups: dict[tuple[int, Shortlist], int] = {}
     for i, key in enumerate(zip(documents, names, strict=True)):
@@ -54,42 +60,67 @@ def look_up(spans: Spans, texts: Sequence[str], shortlists: Shortlists) -> Names
     return Names.of(spans, list(groups))
 
 
-def _narrow_by_parents(
+def _narrow_initials(
     spans: Spans, texts: Sequence[str], shortlists: Shortlists
 ) -> dict[int, Shortlist]:
-    """The shortlists of spans that have a parent or are one, from the last span to the first."""
-    links, narrowed = _links(spans, texts), dict[int, Shortlist]()
+    """The shortlists of dotted names. One that fits no place, such as "M.A.", loses its weight."""
+    narrowed = {}
+    for i in spans["upper"].nonzero()[0].tolist():
+        row, start, name = spans["row"][i], spans["start"][i], int(spans["name"][i])
+        if name >= 0 and _DOTTED.match(texts[row], start):
+            narrowed[i] = shortlists.initials(name)
+            if not narrowed[i]:
+                spans["weight"][i] = 0
+    return narrowed
+
+
+def _note_lists(spans: Spans, links: Links) -> None:
+    weights, listed = spans["weight"], spans["listed"]
+    for i, (j, link) in links.items():
+        if link in _LIST_LINKS:
+            listed[i], listed[j] = max(listed[i], weights[j]), max(listed[j], weights[i])
+
+
+def _narrow_by_parents(
+    spans: Spans,
+    texts: Sequence[str],
+    links: Links,
+    shortlists: Shortlists,
+    narrowed: dict[int, Shortlist],
+) -> None:
+    """Add to `narrowed`, from the last span to the first, so that a parent's parent counts."""
     in_list = {j for j, link in links.values() if link in _LIST_LINKS}
     names, weights, roles = spans["name"], spans["weight"], spans["link"]
-    for i, (j, link) in reversed(links.items()):
+    for i, (j, link) in sorted(links.items(), reverse=True):
         comma = link in _COMMAS
         if not comma and (link not in _OTHER_LINKS or min(weights[i], weights[j]) < _LIKELY):
             continue
         continued = j in links and links[j][1] in _LIST_LINKS and not roles[j] & HAS_PARENT
         parents = narrowed.get(j) or shortlists.alone(int(names[j]))
-        found = parents and shortlists.within(
-            int(names[i]), parents, comma, continued or i in in_list
-        )
+        if not parents:
+            continue
+        name, listed = int(names[i]), continued or i in in_list
+        if comma and listed and (region := shortlists.beside(name, parents)):
+            narrowed[i] = region  # "Wyoming, Michigan and Maine"
+            continue
+        found = shortlists.within(name, parents, comma, listed)
         if found and found[0]:
             narrowed[i], narrowed[j] = found
             roles[i] |= HAS_PARENT
             roles[j] |= IS_PARENT
         elif found and _CLOSED.match(texts[spans["row"][j]], spans["end"][j]):
             narrowed[i] = b""  # a namesake that the gazetteer lacks
-    return narrowed
 
 
-def _links(spans: Spans, texts: Sequence[str]) -> dict[int, tuple[int, str]]:
-    """For each span that another closely follows: that span, and the text between them."""
-    named = np.flatnonzero(spans["name"] >= 0)
-    if len(named) < 2:
-        return {}
-    rows, starts, ends = (spans[field][named] for field in ("row", "start", "end"))
-    bases = rows.astype(np.int64) << 32
-    following = np.searchsorted(bases + starts, bases + ends).clip(max=len(named) - 1)
-    gaps = (bases + starts)[following] - (bases + ends)
-    close = np.array([named, named[following], rows, ends, starts[following]]).T
-    return {
-        i: (j, texts[row][end:start].strip(" \xa0").lower())
-        for i, j, row, end, start in close[(gaps >= 0) & (gaps <= _LONGEST_LINK)].tolist()
-    }
+def _links(spans: Spans, texts: Sequence[str]) -> Links:
+    links, waiting = {}, list[tuple[int, int, int]]()
+    columns = (spans[field].tolist() for field in ("name", "row", "start", "end"))
+    for j, (name, row, start, end) in enumerate(zip(*columns, strict=True)):
+        if name >= 0:
+            earlier, waiting = waiting, [(j, row, end)]
+            for i, own_row, own_end in earlier:
+                if own_row == row and own_end > start:  # it overlaps this one
+                    waiting.append((i, own_row, own_end))
+                elif own_row == row and start - own_end <= _LONGEST_LINK:
+                    links[i] = j, texts[row][own_end:start].strip(" \xa0").lower()
+    return links

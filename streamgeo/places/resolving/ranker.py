@@ -1,5 +1,6 @@
 """The learned ranker. It scores every reading twice: the second round hears the first's beliefs."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -9,19 +10,31 @@ from streamgeo.places.gazetteer import Gazetteer, schema
 from streamgeo.places.network import Floats, Network, softmax_within
 from streamgeo.places.resolving import support as s
 from streamgeo.places.resolving.names import Names
+from streamgeo.text.kernel import kernel
 
 ROUNDS = ("first", "second")
 
-_NAME = np.dtype([("document", "i8"), ("position", "i8")])
-_CENTRE = np.dtype([(field, "f8") for field in ("x", "y", "z", "weight")])
-_MEMBER = np.dtype([("cluster", "i8"), ("weight", "f8")])
+# What a name's mentions have in common. `voice` is its say in other names' support, and
+# `cluster` and `share` are add_clusters' own.
+_NAME = np.dtype(
+    [
+        *((field, "i8") for field in ("document", "position", "cue", "upper", "link", "cluster")),
+        *((field, "f8") for field in ("weight", "voice", "share")),
+    ]
+)
 
-# Kinds that behave alike share a column: continents and regions, and all that nature made.
-_KINDS = np.eye(9, dtype=np.float32)[[0, 0, 1, 2, 3, 4, 5, 6, 7, 7, 7, 7, 7, 7, 8, 8, 8]]
-_HOWS = np.eye(8, dtype=np.float32)[[0, 0, 1, 2, 3, 4, 5, 6, 1, 7]]
-_ENGLISH_SPEAKING = np.array([b"GB", b"CA", b"AU", b"IE", b"NZ"])
-_FIXED = 14 + _KINDS.shape[1] + _HOWS.shape[1]
-FEATURES = _FIXED + 2 * s.WIDTH + 1
+# A reading's features are some measures, a column for its kind and one for its `how`, and then
+# its support. Kinds that behave alike share a column, such as continents, regions and seas.
+_MEASURES = 14
+_KIND_COLUMNS = _MEASURES + np.array([0, 0, 1, 2, 3, 4, 5, 6, 7, 7, 7, 0, 7, 7, 8, 8, 8])
+_HOW_COLUMNS = _MEASURES + 9 + np.array([0, 0, 1, 2, 3, 4, 5, 6, 1, 7])
+_FIXED = _MEASURES + 9 + 8
+FEATURES = _FIXED + s.WIDTH
+
+# English-language news favours these countries. The codes are read as 16-bit numbers.
+_US = int.from_bytes(b"US", "little")
+_ENGLISH_SPEAKING = np.zeros(1 << 16, np.uint8)
+_ENGLISH_SPEAKING[np.frombuffer(b"GBCAAUIENZ", "<u2")] = 1
 
 
 def column(relation: str) -> int:
@@ -30,94 +43,89 @@ def column(relation: str) -> int:
 
 
 class Readings:
-    """Every reading of every name in a batch, which must have a name, with the fixed evidence."""
+    """Every reading of every name in a batch: name `i` has `offsets[i]:offsets[i + 1]`.
+
+    `prior` has scores from prominence alone, mild enough that small namesakes are heard.
+    """
 
     def __init__(self, names: Names, gazetteer: Gazetteer) -> None:
-        self.offsets, self.owners = names.readings.offsets, names.readings.owners()
-        self.rows = np.ascontiguousarray(names.readings.values["place"])
-        self.hows = names.readings.values["how"]
+        self.offsets, entries = names.readings.offsets, names.readings.values
+        self.rows, self.hows = entries["place"].copy(), entries["how"].copy()
         self.places = gazetteer.places.take(self.rows)
-        self.documents = names.documents[self.owners]
+        self.documents = names.documents
+        self._names = np.zeros(len(names.documents), _NAME)
+        self._fixed = np.zeros((len(self.rows), _FIXED), np.float32)
+        self.prior = np.empty(len(self.rows), np.float32)
+        countries = self.places["country_code"].copy().view("<u2")
+        own = (self.offsets, self.hows, self.places, countries, _ENGLISH_SPEAKING)
+        _describe(names.spans, *own, self._names, self._fixed, self.prior)
 
-        spans = names.spans
-        mentions = [spans["weight"], spans["upper"], spans["link"], spans["cue"]]
-        # The last row takes the spans without a name.
-        most = np.zeros((len(names.documents) + 1, len(mentions)), np.float32)
-        np.maximum.at(most, spans["name"], np.array(mentions, np.float32).T)
-        self._names = np.empty(len(most), _NAME)
-        self._names["position"][spans["name"][::-1]] = (
-            (spans["row"].astype(np.int64) << 32) + spans["start"]
-        )[::-1]
-        self._names = self._names[:-1]
-        self._names["document"] = names.documents
+    def owners(self) -> NDArray[np.int64]:
+        """The name of each reading."""
+        return np.arange(len(self.documents)).repeat(self.offsets[1:] - self.offsets[:-1])
 
-        weight, upper, link, cue = most[self.owners].T
-        self.linked = link > 0
-        self._weights = weight * (self.places["obscure"] == 0)
-        self._fixed = self._describe(weight, upper, cue)
-
-    def _describe(self, weight: Floats, upper: Floats, cue: Floats) -> Floats:
-        places, firsts = self.places, self.offsets[:-1]
-        prominence, country = places["prominence"], places["country_code"]
-        fame = np.log1p(places["alternates"], dtype=np.float32)
-        columns = [
-            prominence / 2 - 2,
-            (prominence - np.maximum.reduceat(prominence, firsts)[self.owners]) / 2,
-            fame / 2,
-            (fame - np.maximum.reduceat(fame, firsts)[self.owners]) / 2,
-            np.log(self.offsets[1:] - firsts)[self.owners] / 2,
-            places["population"] == 0,
-            places["seat"] / 2,
-            places["seat"] == 4,
-            country == b"US",
-            (country[:, None] == _ENGLISH_SPEAKING).any(axis=1),
-            (cue > 0) * np.where(cue == places["kind"] + 1, 1, -1),
-            weight,
-            upper,
-            self.linked,
-        ]
-        parts = [np.array(columns, np.float32).T, _KINDS[places["kind"]], _HOWS[self.hows]]
-        return np.concatenate(parts, axis=1)
-
-    def normalise(self, scores: Floats) -> Floats:
-        """Scores as each name's probabilities."""
-        return softmax_within(scores, self.offsets, self.owners)
-
-    def prior(self) -> Floats:
-        """Beliefs from prominence alone, mild enough that small namesakes are heard."""
-        doubtful = (self.hows == schema.ALTERNATE) | (self.hows == schema.SHORT)
-        return self.normalise(np.float32(1.2) * self.places["prominence"] - doubtful)
-
-    def support(self, beliefs: Floats) -> Floats:
-        """The two sets of support.RELATIONS for each reading, then the pull of the clusters."""
-        votes, count = beliefs * self._weights, len(beliefs)
-        support, related = np.zeros((count, 2 * s.WIDTH + 1), np.float32), np.empty(s.WIDTH)
-        s.add_support(self._names, self.offsets, self.rows, self.places, votes, related, support)
-        bounds = self.documents.searchsorted(np.arange(self.documents[-1] + 2))
-        centres, members = np.zeros(s.MAX_CLUSTERS, _CENTRE), np.zeros(len(self._names), _MEMBER)
-        pull = np.zeros(count)
-        s.add_clusters(bounds, self.owners, self.places, votes, centres, members, pull)
-        support[:, -1] = pull
+    def support(self, scores: Floats) -> Floats:
+        """Each reading's support, if the others are believed as `scores` say."""
+        beliefs, best = softmax_within(scores, self.offsets)
+        support, related = (
+            np.zeros((len(scores), s.WIDTH), np.float32),
+            np.empty(s.WIDTH, np.float32),
+        )
+        if len(best) > 1:
+            names, centres = (self._names, self.offsets), np.zeros(s.MAX_CLUSTERS, s.CENTRE)
+            s.add_support(*names, self.rows, self.places, beliefs, related, support)
+            s.add_clusters(*names, self.places, beliefs, best, centres, support)
         return support
 
-    def features(self, beliefs: Floats) -> Floats:
-        return np.concatenate([self._fixed, np.log1p(8 * self.support(beliefs)) / 2], axis=1)
+    def features(self, scores: Floats) -> Floats:
+        # The fourth root tells a faint support from none, and flattens a long list's.
+        return np.concatenate([self._fixed, np.sqrt(np.sqrt(self.support(scores)))], axis=1)
 
     def rank(self, rounds: list[Network]) -> tuple[Floats, Floats]:
         """The last round's scores, and the features that they came from."""
-        beliefs = self.prior()
+        scores = self.prior
         for network in rounds:
-            features = self.features(beliefs)
-            scores = network(features)[:, 0]
-            beliefs = self.normalise(scores)
+            features = self.features(scores)
+            scores = network(features).ravel()
         return scores, features
 
-    def best(self, beliefs: Floats) -> NDArray[np.int64]:
-        """Each name's likeliest reading; of equals, the first."""
-        top = np.flatnonzero(
-            beliefs == np.maximum.reduceat(beliefs, self.offsets[:-1])[self.owners]
-        )
-        return top[top.searchsorted(self.offsets[:-1])]
 
-    def points(self) -> NDArray[Any]:
-        return np.array([self.places["x"], self.places["y"], self.places["z"]], np.float64).T
+@kernel
+def _describe(
+    spans: NDArray[Any],
+    offsets: NDArray[Any],
+    hows: NDArray[Any],
+    places: NDArray[Any],
+    countries: NDArray[Any],
+    english_speaking: NDArray[Any],
+    names: NDArray[Any],
+    features: Floats,
+    prior: Floats,
+) -> None:
+    for i in range(len(spans) - 1, -1, -1):  # so that a name keeps its first position
+        span = spans[i]
+        if span.name >= 0:
+            name = names[span.name]
+            name.document, name.position = span.row >> 1, span.start + (span.row & 1) * 1000
+            name.upper, name.link = name.upper | span.upper, name.link | span.link
+            name.cue = span.cue if span.cue else name.cue
+            name.weight = span.weight if span.weight > name.weight else name.weight
+    for n in range(len(names)):
+        name, first = names[n], places[offsets[n]]
+        name.voice = name.weight * (first.obscure == 0)
+        for a in range(offsets[n], offsets[n + 1]):
+            p, fame = places[a], math.log(places[a].alternates + 1.0)
+            measures = (
+                p.prominence / 2.0 - 2, (p.prominence - first.prominence) / 2.0,
+                fame / 2, (fame - math.log(first.alternates + 1.0)) / 2,
+                math.log(0.0 + offsets[n + 1] - offsets[n]) / 2,
+                1.0 * (p.population == 0), p.seat / 2, 1.0 * (p.seat == 4),
+                1.0 * (countries[a] == _US), 1.0 * english_speaking[countries[a]],
+                2.0 * (name.cue == p.kind + 1) - (name.cue > 0),
+                name.weight, 1.0 * name.upper, 1.0 * (name.link > 0),
+            )  # fmt: skip
+            for k in range(_MEASURES):
+                features[a, k] = measures[k]
+            features[a, _KIND_COLUMNS[p.kind]] = features[a, _HOW_COLUMNS[hows[a]]] = 1
+            doubtful = (hows[a] == schema.ALTERNATE) | (hows[a] == schema.SHORT)
+            prior[a] = 1.2 * p.prominence - doubtful

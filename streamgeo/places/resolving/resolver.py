@@ -1,7 +1,8 @@
 """The disambiguate step: rank, weigh the hints, judge, and let the sources learn."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from streamgeo.places.centroid import resolve_centroid
 from streamgeo.places.gazetteer import Gazetteer, schema
 from streamgeo.places.kmeans import resolve_kmeans
 from streamgeo.places.mentions import MentionWriter, Verdicts, select
-from streamgeo.places.network import Floats, Network
+from streamgeo.places.network import Network
 from streamgeo.places.resolving import hints, judge
 from streamgeo.places.resolving.names import Names
 from streamgeo.places.resolving.ranker import ROUNDS, Readings
@@ -54,47 +55,35 @@ class Resolver:
         memory: SourceMemory | None,
     ) -> Verdicts:
         """Set the documents' places and focus, and give the reasons."""
-        ranked = None
-        if len(names.documents):
-            readings = Readings(names, self._gazetteer)
-            ranked = (readings, *readings.rank(self._rounds))
+        readings = Readings(names, self._gazetteer)
+        choices = judge.Choices.of(readings, *readings.rank(self._rounds))
         known = [self._home + hints.of_document(document) for document in documents]
-        found = self._decide(names.spans, ranked, known)
+        found = self._decide(names.spans, choices, known)
         self._writer.write(documents, texts, found)
         # A source learns from what is sure without its clusters, so that it cannot talk itself
         # into a mistake, and so that the result does not depend on the size of the batch.
         if memory is not None and any(learned := consult(memory, documents)):
-            found = self._decide(names.spans, ranked, list(map(list.__add__, known, learned)))
+            found = self._decide(names.spans, choices, list(map(list.__add__, known, learned)))
             self._writer.write(documents, texts, found)
         return found
 
-    def _decide(
-        self,
-        spans: Spans,
-        ranked: tuple[Readings, Floats, Floats] | None,
-        known: Sequence[Sequence[hints.Hint]],
-    ) -> Verdicts:
-        choices, chosen = None, np.zeros(0, np.int64)
-        if ranked:
-            near = hints.nearness(ranked[0], known) if any(known) and not self._method else None
-            choices = judge.Choices.of(*ranked, near)
-            chosen = choices.best
-        found = Verdicts(spans, *judge.verdicts(spans, choices, self._judge), choices, chosen)
-        return self._rechoose(found, choices) if choices and self._method else found
+    def _decide(self, spans: Spans, choices: judge.Choices, known: hints.Hints) -> Verdicts:
+        choices = choices if self._method else choices.hinted(known)
+        found = Verdicts(spans, *judge.verdicts(spans, choices, self._judge), choices, choices.best)
+        return _rechoose(found, self._method) if self._method else found
 
-    def _rechoose(self, found: Verdicts, choices: judge.Choices) -> Verdicts:
-        """Let one of the thesis's methods choose for the names that the judge has located."""
-        readings, chosen = choices.readings, found.chosen.copy()
-        names = np.unique(found.spans["name"][[i for i, located in select(found) if located]])
-        names = names[readings.hows[chosen[names]] != schema.DEMONYM]
-        starts, stops = readings.offsets[names], readings.offsets[names + 1]
-        for own in np.split(
-            range(len(names)), np.flatnonzero(np.diff(readings.documents[starts])) + 1
-        ):
-            candidates = [readings.places[starts[i] : stops[i]] for i in own]
-            if candidates and self._method:
-                chosen[names[own]] = starts[own] + self._method(candidates)
-        return replace(found, chosen=chosen)
+
+def _rechoose(found: Verdicts, method: Callable[[list[NDArray[Any]]], list[int]]) -> Verdicts:
+    """Let one of the thesis's methods choose for the names that the judge has located."""
+    readings, chosen = found.choices.readings, found.chosen.copy()
+    located = {int(found.spans["name"][i]) for i, pinned in select(found) if pinned}
+    names = [name for name in sorted(located) if readings.hows[chosen[name]] != schema.DEMONYM]
+    for _, group in groupby(names, readings.documents.__getitem__):
+        own = np.array(list(group))
+        starts, stops = readings.offsets[own], readings.offsets[own + 1]
+        candidates = [readings.places[a:b] for a, b in zip(starts, stops, strict=True)]
+        chosen[own] = starts + method(candidates)
+    return replace(found, chosen=chosen)
 
 
 def consult(memory: SourceMemory, documents: Sequence[Document]) -> list[list[hints.Hint]]:

@@ -20,22 +20,38 @@ Shortlist = bytes
 
 class Shortlists:
     def __init__(self, gazetteer: Gazetteer) -> None:
-        self._gazetteer = gazetteer
+        self._gazetteer, self._obscure = gazetteer, gazetteer.places["obscure"]
         self.alone = lru_cache(_CACHED)(self._alone)
+        self.initials = lru_cache(_CACHED)(self._initials)
         self.within = lru_cache(_CACHED)(self._within)
+        self.beside = lru_cache(_CACHED)(self._beside)
 
     def _alone(self, name: int) -> Shortlist:
         """A name's best readings. The user's hide all others, and so do the well-known ones."""
         return self._best(self._gazetteer.readings(name))
 
+    def _initials(self, name: int) -> Shortlist:
+        """The readings of a dotted name: "L.A." has two words, so it is not Louisiana."""
+        readings = self._gazetteer.readings(name)[:MAX_READINGS]
+        spelled = (self._gazetteer.place(row).name for row in readings["place"].tolist())
+        return self._best(readings[np.array([" " in words for words in spelled])])
+
     def _best(self, readings: NDArray[Any]) -> Shortlist:
         readings = readings[:MAX_READINGS]
-        if len(readings) > 1:
-            if readings["how"][0] == schema.USER:
-                readings = readings[readings["how"] == schema.USER]
-            obscure = self._gazetteer.places["obscure"][readings["place"]]
-            readings = readings[obscure == obscure[0]]
+        if len(readings) > 1 and readings["how"][0] == schema.USER:
+            readings = readings[readings["how"] == schema.USER]
+        rows, obscure = readings["place"], self._obscure
+        if len(rows) > 1 and obscure[rows[-1]] > obscure[rows[0]]:
+            readings = readings[obscure[rows] == 0]
         return pack(readings["place"], readings["how"])
+
+    def _beside(self, name: int, peers: Shortlist) -> Shortlist:
+        """The reading of `name` that is a region like the best of `peers`, in its country."""
+        readings, places = self._gazetteer.readings(name)[:MAX_READINGS], self._gazetteer.places
+        own, peer = places.take(readings["place"]), places[np.frombuffer(peers, schema.ENTRY)[0][0]]
+        alike = (own["kind"] == schema.ADMIN1) & (own["country"] == peer["country"])
+        alike &= (readings["how"] == schema.OWN) & (own["id"] != peer["id"])
+        return self._best(readings[alike & (peer["kind"] == schema.ADMIN1)])
 
     def _within(
         self, name: int, parents: Shortlist, comma: bool, listed: bool

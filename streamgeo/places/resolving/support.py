@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from streamgeo.places.gazetteer.schema import ADMIN1, COUNTRY
@@ -9,19 +10,28 @@ from streamgeo.places.sphere import EARTH_KM
 from streamgeo.text.kernel import kernel
 
 RELATIONS = (
-    "within 30 km", "within 120 km", "within 500 km", "within 2,000 km", "same county",
-    "same region", "same country", "inside a named region", "inside a named country",
-    "holds a named place", "named beside its peers", "any other place", "a small place",
+    "any other place", "a small place", "named beside its peers", "within 30 km", "within 120 km",
+    "within 500 km", "within 2,000 km", "same county", "same region", "same country",
+    "inside a named region", "inside a named country", "holds a named place",
 )  # fmt: skip
-WIDTH = len(RELATIONS)
+_COUNT = len(RELATIONS)
+_AT_ANY_DISTANCE = 3  # the first so many
+
+# A reading's support is RELATIONS to all other names, the same to those that stand close beside
+# it in the text, and the pull of the document's clusters.
+WIDTH = 2 * _COUNT + 1
+
 _WINDOW = 24  # names further away in the text are not heard, which keeps the time linear
 _BESIDE = 50  # characters
-_LEAST_BELIEF = 0.01
+_LEAST_VOTE = 0.01
 _LARGEST_LOCAL_KM = 120
+_FAR_KM = 3000
 _SMALL = 4.7  # prominence
 
 MAX_CLUSTERS = 8
-_CLUSTER_KM = 400
+CENTRE = np.dtype([(field, "f8") for field in ("x", "y", "z", "weight")])
+_NEW_CLUSTER_KM = 400
+_PULL_KM = 200.0
 
 
 @kernel
@@ -30,87 +40,94 @@ def add_support(
     offsets: NDArray[Any],
     rows: NDArray[Any],
     places: NDArray[Any],
-    votes: NDArray[Any],
+    beliefs: NDArray[Any],
     related: NDArray[Any],
     support: NDArray[Any],
 ) -> None:
     """Add to `support[a]` the votes of other names' readings, for each relation they have to `a`.
 
-    The second WIDTH columns count only names that stand close beside it in the text.
+    A reading's vote is the belief in it, times its name's voice. `related` is scratch space.
     """
     for name in range(len(names)):
         for other in range(name - _WINDOW, name + _WINDOW + 1):
-            if other < 0 or other >= len(names) or other == name:
+            if (other < 0) | (other >= len(names)) | (other == name):
                 continue
             if names[other].document != names[name].document:
                 continue
             gap = names[other].position - names[name].position
-            beside = -_BESIDE < gap < _BESIDE
             for b in range(offsets[other], offsets[other + 1]):
-                if votes[b] < _LEAST_BELIEF:
+                vote, q, area = beliefs[b] * names[other].voice, places[b], rows[b]
+                if vote < _LEAST_VOTE:
                     continue
-                q = places[b]
+                related[0], related[1] = 1, q.prominence < _SMALL
                 for a in range(offsets[name], offsets[name + 1]):
-                    p = places[a]
-                    x, y, z = p.x - q.x, p.y - q.y, p.z - q.z
-                    square = (x * x + y * y + z * z) * EARTH_KM**2
-                    local = (p.radius_km < _LARGEST_LOCAL_KM) & (q.radius_km < _LARGEST_LOCAL_KM)
+                    p, count = places[a], _AT_ANY_DISTANCE
+                    square = squared_km(p, q)
                     country = (p.country == q.country) & (p.country >= 0)
-                    related[0] = local / (1 + square * square / 30.0**4)
-                    related[1] = local / (1 + square * square / 120.0**4)
-                    related[2] = 1 / (1 + square * square / 500.0**4)
-                    related[3] = 1 / (1 + square * square / 2000.0**4)
-                    related[4] = (p.admin2 == q.admin2) & (p.admin2 >= 0)
-                    related[5] = (p.admin1 == q.admin1) & (p.admin1 >= 0)
-                    related[6] = country
-                    related[7] = (p.admin1 == rows[b]) | (p.admin2 == rows[b])
-                    related[8] = p.country == rows[b]
-                    related[9] = (
-                        (q.admin1 == rows[a]) | (q.admin2 == rows[a]) | (q.country == rows[a])
-                    )
-                    related[10] = (p.kind == q.kind) & (
-                        (p.kind == COUNTRY) | ((p.kind == ADMIN1) & country)
-                    )
-                    related[11] = 1
-                    related[12] = q.prominence < _SMALL
-                    for r in range(WIDTH):
-                        support[a, r] += votes[b] * related[r]
-                        support[a, WIDTH + r] += votes[b] * related[r] * beside
+                    peers = (p.kind == COUNTRY) | ((p.kind == ADMIN1) & country)
+                    related[2] = (p.kind == q.kind) & peers
+                    if country | (square < _FAR_KM**2):
+                        local = (p.radius_km < _LARGEST_LOCAL_KM) & (
+                            q.radius_km < _LARGEST_LOCAL_KM
+                        )
+                        count, fourth, own = _COUNT, square * square, rows[a]
+                        related[3] = local * 30.0**4 / (30.0**4 + fourth)
+                        related[4] = local * 120.0**4 / (120.0**4 + fourth)
+                        related[5] = 500.0**4 / (500.0**4 + fourth)
+                        related[6] = 2000.0**4 / (2000.0**4 + fourth)
+                        related[7] = (p.admin2 == q.admin2) & (p.admin2 >= 0)
+                        related[8] = (p.admin1 == q.admin1) & (p.admin1 >= 0)
+                        related[9] = country
+                        related[10] = (p.admin1 == area) | (p.admin2 == area)
+                        related[11] = p.country == area
+                        related[12] = (q.admin1 == own) | (q.admin2 == own) | (q.country == own)
+                    for r in range(count):
+                        support[a, r] += vote * related[r]
+                    for r in range(count * (gap * gap < _BESIDE**2)):
+                        support[a, _COUNT + r] += vote * related[r]
 
 
 @kernel
 def add_clusters(
-    bounds: NDArray[Any],
-    owners: NDArray[Any],
+    names: NDArray[Any],
+    offsets: NDArray[Any],
     places: NDArray[Any],
-    votes: NDArray[Any],
+    beliefs: NDArray[Any],
+    best: NDArray[Any],
     centres: NDArray[Any],
-    members: NDArray[Any],
-    pull: NDArray[Any],
+    support: NDArray[Any],
 ) -> None:
-    """Cluster each document's likely readings, `bounds[d]:bounds[d + 1]`, by MacQueen's K-means.
+    """Cluster each document's names, at their `best` readings, by MacQueen's K-means.
 
-    `pull[a]` becomes the weight of the other names in the clusters near reading `a`.
+    The last column of `support` gets the weight of the other names in the clusters near a reading.
     """
-    for document in range(len(bounds) - 1):
-        k = 0
-        for second_pass in range(2):
-            for a in range(bounds[document], bounds[document + 1]):
-                p, nearest, least = places[a], k, _CLUSTER_KM**2 if k < MAX_CLUSTERS else 1e9
+    first = k = 0
+    for name in range(len(names)):
+        p, vote = places[best[name]], beliefs[best[name]] * names[name].voice + 1e-6
+        nearest, least = k, _NEW_CLUSTER_KM**2 if k < MAX_CLUSTERS else 1e9
+        for c in range(k):
+            if squared_km(p, centres[c]) < least:
+                nearest, least = c, squared_km(p, centres[c])
+        centre = centres[nearest]
+        centre.weight = centre.weight * (nearest < k) + vote
+        step, k = vote / centre.weight, k + (nearest == k)
+        centre.x = centre.x * (1 - step) + p.x * step
+        centre.y = centre.y * (1 - step) + p.y * step
+        centre.z = centre.z * (1 - step) + p.z * step
+        names[name].cluster, names[name].share = nearest, vote
+        if name + 1 < len(names) and names[name + 1].document == names[name].document:
+            continue
+        for member in range(first, name + 1):
+            for a in range(offsets[member], offsets[member + 1]):
                 for c in range(k):
-                    centre, own = centres[c], members[owners[a]]
-                    x, y, z = p.x - centre.x, p.y - centre.y, p.z - centre.z
-                    square = (x * x + y * y + z * z) * EARTH_KM**2
-                    if square < least:
-                        nearest, least = c, square
-                    others = centre.weight - own.weight * (own.cluster == c)
-                    pull[a] += second_pass * others / (1 + square * square / 200.0**4)
-                if not second_pass and votes[a] > 0.5:  # at most one reading of a name
-                    centre = centres[nearest]
-                    centre.weight = centre.weight * (nearest < k) + votes[a]
-                    step = votes[a] / centre.weight
-                    centre.x = centre.x * (1 - step) + p.x * step
-                    centre.y = centre.y * (1 - step) + p.y * step
-                    centre.z = centre.z * (1 - step) + p.z * step
-                    members[owners[a]].cluster, members[owners[a]].weight = nearest, votes[a]
-                    k += nearest == k
+                    others = centres[c].weight - names[member].share * (names[member].cluster == c)
+                    fall = squared_km(places[a], centres[c]) / _PULL_KM**2
+                    support[a, WIDTH - 1] += others * (others > 0) / (1 + fall * fall)
+        first, k = name + 1, 0
+
+
+@kernel
+def squared_km(a: Any, b: Any) -> float:
+    """The squared chord between two records that have x, y and z."""
+    x, y, z = a.x - b.x, a.y - b.y, a.z - b.z
+    return (x * x + y * y + z * z) * EARTH_KM**2

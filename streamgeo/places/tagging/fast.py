@@ -1,5 +1,6 @@
 """The default tagger: a small network over each candidate and the words around it."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,11 +9,12 @@ from numpy.typing import NDArray
 
 from streamgeo.places.gazetteer import Gazetteer, schema
 from streamgeo.places.network import Floats, Network, softmax
-from streamgeo.places.spans import SPAN, Spans
+from streamgeo.places.spans import EVIDENCE, SPAN, Spans
 from streamgeo.places.tagging import features as f
 from streamgeo.places.tagging import words as w
-from streamgeo.places.tagging.candidates import UNLISTED, Candidates, find_candidates
+from streamgeo.places.tagging.candidates import UNLISTED, find_candidates
 from streamgeo.text.assets import load_arrays
+from streamgeo.text.kernel import kernel
 
 # What a candidate can be. The network gives each a probability.
 CLASSES = (
@@ -35,7 +37,14 @@ _WEIGHTS_BY_HOW = _WEIGHTS[[(how == schema.DEMONYM) + 2 * (how == UNLISTED) for 
 _LEAST_WEIGHT = 0.04  # lighter candidates are all but never places, and would only cost time
 _NESTED_WEIGHT = 0.25  # "Washington" in "Washington County" should not vouch for it
 _CHUNK = 512  # candidates whose inputs fit the processor's cache
-_MEASURES = len(w.MEASURES)
+_POOLED = 100  # a candidate hears so many others on each side, which keeps the time linear
+
+# The evidence is the classes, their logarithms, their means over the document's mentions of the
+# name, two maxima, the candidate's measures, and those of its last word and of its run's last.
+_CLASSES, _MEASURES = len(CLASSES), len(w.MEASURES)
+_MEANS, _MAXIMA = 2 * _CLASSES, 3 * _CLASSES
+_OWN = _MAXIMA + 2
+_WORDS = _OWN + f.MEASURES
 
 
 class FastTagger:
@@ -55,40 +64,65 @@ class FastTagger:
         chunks = (features.take(slice(i, i + _CHUNK)) for i in range(0, len(found), _CHUNK))
         scores = [self._network(chunk.inputs(self._embeddings)) for chunk in chunks]
         classes = softmax(np.concatenate(scores))
-        pooled = _pool(candidates, classes)
-        by_how = _WEIGHTS_BY_HOW[found["how"]]
-        weights = ((0.7 * classes + 0.3 * pooled[:, : len(CLASSES)]) * by_how).sum(axis=1)
-        weights[found["how"] == schema.USER] = 1
-        keep = np.flatnonzero(weights >= _LEAST_WEIGHT)
-        spans, classes = candidates.spans(keep), classes[keep]
-        words = w.vocabulary().vectors[features.words[keep, f.LAST : f.HEAD + 1], :_MEASURES]
-        odds = np.log(classes + np.float32(0.002)) / 3 + 1
-        parts = [classes, odds[:, :-1], pooled[keep], features.measures[keep]]
-        parts.append(words.reshape(len(keep), 2 * _MEASURES) / np.float32(2 * w.VECTOR_UNIT))
-        spans["evidence"] = np.concatenate(parts, axis=1)
-        spans["weight"] = (weights * np.where(found["nested"], _NESTED_WEIGHT, 1))[keep]
+        weights = np.empty(len(found), np.float32)
+        evidence = np.zeros((len(found), EVIDENCE), np.float32)
+        words = (candidates.words.tokens, features.words, w.vocabulary().vectors)
+        _weigh(found, classes, features.measures, *words, _WEIGHTS_BY_HOW, weights, evidence)
+        keep = weights.nonzero()[0]
+        spans = candidates.spans(keep)
+        spans["weight"], spans["evidence"] = weights.take(keep), evidence.take(keep, axis=0)
         return spans, None
 
 
-def _pool(candidates: Candidates, classes: Floats) -> Floats:
-    """What the whole document says of each candidate.
+@kernel
+def _weigh(
+    found: NDArray[Any],
+    classes: Floats,
+    measures: Floats,
+    tokens: NDArray[Any],
+    words: NDArray[Any],
+    vectors: NDArray[Any],
+    weights_by_how: Floats,
+    weights: Floats,
+    evidence: Floats,
+) -> None:
+    """Give each candidate its weight, 0 if it is too light to keep, and its evidence.
 
-    That is the mean classes of its name, the likeliest that it is a place anywhere, and the
-    likeliest that its last word ends a person's name ("Lancaster", after "Ann Lancaster").
+    The maxima are the likeliest that its name is a place anywhere in the document, and that its
+    last word ends a person's name ("Lancaster", after "Ann Lancaster").
     """
-    found, keys = candidates.found, candidates.words.tokens["key"]
-    by_word = keys[found["last"]] + (found["row"] >> 1).astype(np.uint64)
-    word, name = _first_equal(by_word), _first_equal(by_word ^ keys[found["first"]] << np.uint64(7))
-    sums = np.zeros_like(classes)
-    np.add.at(sums, name, classes)
-    place, person = np.zeros((2, len(found)), np.float32)
-    np.maximum.at(place, name, classes[:, PLACE])
-    np.maximum.at(person, word, classes[:, PERSON])
-    means = sums[name] / np.bincount(name)[name, None]
-    return np.concatenate([means, place[name, None], person[word, None]], axis=1, dtype=np.float32)
-
-
-def _first_equal(keys: NDArray[np.uint64]) -> NDArray[np.int64]:
-    """For each key, the position where it first occurs."""
-    seen: dict[int, int] = {}
-    return np.array(list(map(seen.setdefault, keys.tolist(), range(len(keys)))))
+    start = 0
+    for n in range(len(found)):
+        c, count = found[n], 0
+        while (found[start].row >> 1 != c.row >> 1) | (start < n - _POOLED):
+            start += 1
+        for m in range(start, len(found)):
+            other = found[m]
+            if (other.row >> 1 != c.row >> 1) | (m > n + _POOLED):
+                break
+            if tokens[other.last].key != tokens[c.last].key:
+                continue
+            if classes[m, PERSON] > evidence[n, _MAXIMA + 1]:
+                evidence[n, _MAXIMA + 1] = classes[m, PERSON]
+            if tokens[other.first].key == tokens[c.first].key:
+                count += 1
+                for k in range(_CLASSES):
+                    evidence[n, _MEANS + k] += classes[m, k]
+                if classes[m, PLACE] > evidence[n, _MAXIMA]:
+                    evidence[n, _MAXIMA] = classes[m, PLACE]
+        weight = 1.0 * (c.how == schema.USER)
+        for k in range(_CLASSES):
+            evidence[n, k], evidence[n, _MEANS + k] = classes[n, k], evidence[n, _MEANS + k] / count
+            weight += weights_by_how[c.how, k] * (
+                0.7 * classes[n, k] + 0.3 * evidence[n, _MEANS + k]
+            )
+        weights[n] = 0
+        if weight >= _LEAST_WEIGHT:
+            weights[n] = (weight if weight < 1 else 1) * (_NESTED_WEIGHT if c.nested else 1)
+            for k in range(_CLASSES):
+                evidence[n, _CLASSES + k] = math.log(classes[n, k] + 0.002) / 3 + 1
+            for k in range(f.MEASURES):
+                evidence[n, _OWN + k] = measures[n, k]
+            for k in range(2 * _MEASURES):
+                word = words[n, f.LAST + k // _MEASURES]
+                evidence[n, _WORDS + k] = vectors[word, k % _MEASURES] * (0.5 / w.VECTOR_UNIT)

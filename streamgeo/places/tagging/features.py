@@ -4,24 +4,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from xxhash import xxh3_64_intdigest
 
+from streamgeo.places.gazetteer import schema
 from streamgeo.places.network import Floats
 from streamgeo.places.tagging import words as w
-from streamgeo.places.tagging.candidates import UNLISTED, Candidates
+from streamgeo.places.tagging.candidates import Candidates
 from streamgeo.places.tagging.hashtags import IN_HASHTAG
 from streamgeo.text import tokens as t
+from streamgeo.text.kernel import kernel
 
-# The tokens looked at, each as (a candidate's field, an offset from it).
-_AROUND = {
-    "first": ("first", 0), "last": ("last", 0), "head": ("run_last", 0), "lead": ("run_first", 0),
-    "left1": ("first", -1), "right1": ("last", 1), "left2": ("first", -2), "right2": ("last", 2),
-    "left3": ("first", -3), "right3": ("last", 3),
-    "before": ("run_first", -1), "after": ("run_last", 1),
-}  # fmt: skip
+# The tokens looked at, in the order in which `_extract` lists them. "lead" and "head" are the ends
+# of the run of capitalised words around the candidate, "before" and "after" its neighbours.
+_AROUND = (
+    "first", "last", "head", "lead", "left1", "right1", "left2", "right2", "left3", "right3",
+    "before", "after",
+)  # fmt: skip
 FIRST, LAST, HEAD = range(3)
+_TOKENS = len(_AROUND)
 _WITH_VECTORS = 8  # the first so many of them
-_ANCHORS = ("first", "last", "run_first", "run_last")
+MEASURES = 15
 
 # Each template's atoms are hashed together to a row of the embeddings. A token's name stands for
 # its word, and with "~" for its shape and the kind of place, if any, that it can be part of.
@@ -40,18 +41,16 @@ _SHAPE = t.WORD | t.CAPITAL | t.UPPER | t.HASHTAG | t.LINE_START | IN_HASHTAG
 _NAMELESS = t.DIGIT | t.HANDLE | t.LINK  # all tokens of such a shape count as one word
 
 
-def _multipliers() -> NDArray[np.uint64]:
-    atoms = [*_AROUND, *(f"{token}~" for token in _AROUND), *_SPAN_ATOMS]
-    matrix = np.zeros((len(atoms), len(_TEMPLATES)), np.uint64)
-    for column, template in enumerate(_TEMPLATES):
-        for atom in template.split():
-            matrix[atoms.index(atom), column] = xxh3_64_intdigest(f"{atom}:{template}".encode()) | 1
-    return matrix
+# What a name's kind says about its neighbours: a country or larger, a region, or something local.
+_COUNTRY, _REGION = schema.COUNTRY + 1, schema.ADMIN1 + 1
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+_SHIFT = np.uint64(64 - EMBEDDING_BITS)
 
-
-_MULTIPLIERS = _multipliers()
-_FIELDS = [_ANCHORS.index(field) for field, _ in _AROUND.values()]
-_OFFSETS = np.array([offset for _, offset in _AROUND.values()])
+# Each template as three positions among the atoms. The last atom is always 0.
+_ATOMS = (*_AROUND, *(f"{token}~" for token in _AROUND), *_SPAN_ATOMS, "")
+_POSITIONS = np.array(
+    [[_ATOMS.index(atom) for atom in [*template.split(), "", ""][:3]] for template in _TEMPLATES]
+)
 
 
 class Features(NamedTuple):
@@ -72,39 +71,65 @@ class Features(NamedTuple):
 
 
 def extract(candidates: Candidates) -> Features:
-    """The features of each candidate, of which there must be one or more."""
-    words, found = candidates.words, candidates.found
-    anchors = np.array([found[field] for field in _ANCHORS])
-    first, last, run_first, run_last = anchors
-    at, row = anchors[_FIELDS].T + _OFFSETS, found["row"][:, None]
-    inside = (at >= words.bounds[row]) & (at < words.bounds[1:][row])
-    tokens = words.tokens.take(at, mode="clip")
-    nameless = (tokens["shape"] & _NAMELESS).astype(np.uint64)
-
-    kinds = np.zeros(len(words.tokens), np.int32)
-    listed = found[(found["kind"] != UNLISTED) & (found["nested"] == 0)]
-    kinds[listed["first"]] = kinds[listed["last"]] = listed["kind"].clip(2, 5) << 16
-    shapes = tokens["shape"] & (_SHAPE | _NAMELESS) | kinds.take(at, mode="clip")
-
-    style, length = words.styles[found["row"]], np.minimum(last - first, 3)
-    follows, precedes = run_first < first, run_last > last
-    outline = 1 + length + 4 * follows + 8 * precedes + 16 * found["nested"]
-    own = np.array([found["how"], found["kind"], style, outline]).T
-    keys = np.where(nameless, nameless, tokens["key"])
-    atoms = np.concatenate(
-        [keys * inside, shapes * inside, own], axis=1, dtype=np.uint64, casting="unsafe"
+    words, found, count = candidates.words, candidates.found, len(candidates.found)
+    features = Features(
+        np.empty((count, _WITH_VECTORS), np.int32),
+        np.empty((count, len(_TEMPLATES)), np.int32),
+        np.empty((count, MEASURES), np.float32),
     )
-    hashed = (atoms @ _MULTIPLIERS >> np.uint64(64 - EMBEDDING_BITS)).astype(np.int32)
-
-    shape, letters = tokens["shape"][:, FIRST], tokens["end"][:, LAST] - tokens["start"][:, FIRST]
-    flags = shape[:, None] & _FLAGS > 0
-    sizes = [found["prominence"] / 4, length / 2, letters <= 3, follows, precedes, found["nested"]]
-    measures = np.concatenate([np.array(sizes).T, flags, _STYLES[style]], axis=1, dtype=np.float32)
-    entries = np.where(inside, words.entries.take(at, mode="clip"), -1)
-    return Features(entries[:, :_WITH_VECTORS], hashed, measures)
+    text = (words.tokens, words.bounds, words.entries, words.styles, candidates.kinds)
+    _extract(found, *text, _POSITIONS, np.zeros(len(_ATOMS), np.uint64), *features)
+    return features
 
 
-_FLAGS = np.array([t.CAPITAL, t.UPPER, t.HASHTAG, IN_HASHTAG, t.SENTENCE_START])
-_STYLES = np.array(
-    [[s % w.SHORT == k for k in range(1, w.SHORT)] + [s >= w.SHORT] for s in range(2 * w.SHORT)]
-)
+@kernel
+def _extract(
+    found: NDArray[Any],
+    tokens: NDArray[Any],
+    bounds: NDArray[Any],
+    entries: NDArray[Any],
+    styles: NDArray[Any],
+    kinds: NDArray[Any],
+    templates: NDArray[Any],
+    atoms: NDArray[Any],
+    words: NDArray[Any],
+    hashed: NDArray[Any],
+    measures: NDArray[Any],
+) -> None:
+    for n in range(len(found)):
+        c = found[n]
+        first, last, lead, head = c.first + 0, c.last + 0, c.run_first + 0, c.run_last + 0
+        around = (
+            first, last, head, lead, first - 1, last + 1, first - 2, last + 2, first - 3, last + 3,
+            lead - 1, head + 1,
+        )  # fmt: skip
+        for k in range(_TOKENS):
+            i, entry = around[k], -1
+            atoms[k] = atoms[_TOKENS + k] = 0
+            if (i >= bounds[c.row]) & (i < bounds[c.row + 1]):
+                shape, entry = tokens[i].shape, entries[i]
+                atoms[k] = np.uint64(shape & _NAMELESS) if shape & _NAMELESS else tokens[i].key
+                level = (kinds[i] > 0) + (kinds[i] > _COUNTRY) + (kinds[i] > _REGION)
+                atoms[_TOKENS + k] = shape & (_SHAPE | _NAMELESS) | (level + 1) << 16
+            if k < _WITH_VECTORS:
+                words[n, k] = entry
+        style, length = styles[c.row], last - first if last - first < 3 else 3
+        outline = length + 4 * (lead < first) + 8 * (head > last) + 16 * c.nested
+        k = 2 * _TOKENS
+        atoms[k], atoms[k + 1], atoms[k + 2], atoms[k + 3] = c.how, c.kind, style, outline
+        for k in range(len(templates)):
+            key = np.uint64(k + 1) * _MIX
+            for j in range(3):
+                key = (key ^ (key >> _SHIFT) ^ atoms[templates[k, j]]) * _MIX
+            hashed[n, k] = key >> _SHIFT
+        shape = tokens[first].shape
+        flags = (
+            tokens[last].end - tokens[first].start <= 3, lead < first, head > last, c.nested != 0,
+            shape & t.CAPITAL != 0, shape & t.UPPER != 0, shape & t.HASHTAG != 0,
+            shape & IN_HASHTAG != 0, shape & t.SENTENCE_START != 0, style >= w.SHORT,
+            style % w.SHORT == w.NO_CAPITALS, style % w.SHORT == w.TITLE_CASE,
+            style % w.SHORT == w.ALL_CAPS,
+        )  # fmt: skip
+        measures[n, 0], measures[n, 1] = c.prominence / 4, length / 2
+        for k in range(2, MEASURES):
+            measures[n, k] = flags[k - 2]

@@ -26,7 +26,8 @@ class ThesisTagger:
         first, last, how = found["first"], found["last"], found["how"]
         whole = (first == found["run_first"]) & (last == found["run_last"])
         capitalised = words.tokens["shape"][first] & CAPITAL > 0
-        otherwise = words.traits[first] & (w.IN_WORDNET | w.WORDNET_PLACE) == w.IN_WORDNET
+        traits = w.vocabulary().traits[words.entries[first]]
+        otherwise = traits & (w.IN_WORDNET | w.WORDNET_PLACE) == w.IN_WORDNET
         vetoed = otherwise & (first == last) & (how != schema.DEMONYM)
         keep = (whole & capitalised & (how != UNLISTED) & ~vetoed) | (how == schema.USER)
         return candidates.spans(np.flatnonzero(keep)), None

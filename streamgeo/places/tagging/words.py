@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from streamgeo.places.tagging.hashtags import tokenize_hashtags
+from streamgeo.places.tagging.hashtags import IN_HASHTAG, tokenize_hashtags
 from streamgeo.text import tokens as t
 from streamgeo.text.assets import load_arrays
 from streamgeo.text.kernel import kernel
@@ -22,6 +22,16 @@ JOINER = 8  # may stand between the capitalised words of one name: "-", "de"
 IN_WORDNET = 16
 WORDNET_PLACE = 32
 DOT = 64
+
+# Bits of a token's role, which follows from its word, its shape and its text's style.
+CAPITALISED = 1
+NAMELIKE = 2  # may be in a run of capitalised words
+JOINS = 4  # may stand between two that are
+STARTS = 8  # may start one of the gazetteer's names
+MAY_START = 16  # may start one of the user's
+PLAIN = 32  # is no name by itself
+ENDS_NO_RUN = 64
+IS_DOT = 128
 
 # How a text uses capitals. SHORT is added for a text as short as a post.
 PROSE, NO_CAPITALS, TITLE_CASE, ALL_CAPS, SHORT = range(5)
@@ -59,24 +69,27 @@ class Words:
     tokens: NDArray[Any]
     bounds: NDArray[np.int64]
     entries: NDArray[np.int32]
-    traits: NDArray[np.uint8]
+    roles: NDArray[np.uint8]
     styles: NDArray[np.uint8]
 
 
 def read_words(texts: Sequence[str]) -> Words:
-    rows, known = tokenize_hashtags(texts), vocabulary()
-    entries, styles = np.empty(len(rows.values), np.int32), np.empty(len(texts), np.uint8)
-    _look_up(rows.values, rows.offsets, known.slots, known.keys, entries, styles)
-    return Words(rows.values, rows.offsets, entries, known.traits.take(entries), styles)
+    rows, (slots, keys, traits, *_) = tokenize_hashtags(texts), vocabulary()
+    entries, roles = np.empty(len(rows.values), np.int32), np.empty(len(rows.values), np.uint8)
+    styles = np.empty(len(texts), np.uint8)
+    _read(rows.values, rows.offsets, slots, keys, traits, entries, roles, styles)
+    return Words(rows.values, rows.offsets, entries, roles, styles)
 
 
 @kernel
-def _look_up(
+def _read(
     tokens: NDArray[Any],
     bounds: NDArray[Any],
     slots: NDArray[Any],
     keys: NDArray[Any],
+    traits: NDArray[Any],
     entries: NDArray[Any],
+    roles: NDArray[Any],
     styles: NDArray[Any],
 ) -> None:
     for row in range(len(styles)):
@@ -84,7 +97,7 @@ def _look_up(
         for i in range(bounds[row], bounds[row + 1]):
             shape = tokens[i].shape
             entries[i] = find(slots, keys, tokens[i].key)
-            if shape & (t.WORD | t.DIGIT | t.HANDLE | t.HASHTAG) == t.WORD:
+            if shape & (t.WORD | t.DIGIT | t.HANDLE | t.HASHTAG | IN_HASHTAG) == t.WORD:
                 words += 1
                 capitals += shape & (t.CAPITAL | t.SENTENCE_START) == t.CAPITAL
                 shouted += shape & t.UPPER != 0
@@ -96,3 +109,23 @@ def _look_up(
         elif capitals < 0.01 * words:
             style = NO_CAPITALS
         styles[row] = style + SHORT * (words <= _SHORT_WORDS)
+        careless, headline = (words <= _SHORT_WORDS) | (style == NO_CAPITALS), style >= TITLE_CASE
+        for i in range(bounds[row], bounds[row + 1]):
+            shape, trait = tokens[i].shape, traits[entries[i]]
+            word = shape & (t.WORD | t.HANDLE) == t.WORD
+            capital = word & (shape & t.CAPITAL != 0)
+            stop, common, dot = trait & STOP != 0, trait & COMMON != 0, trait & DOT != 0
+            tagged = shape & (t.HASHTAG | IN_HASHTAG) != 0
+            initial = dot & (tokens[i - 1].end - tokens[i - 1].start <= 2)
+            dash = shape & (t.WORD | t.SPACED) == t.SPACED
+            starts = capital | (word & ~stop & (careless | tagged))
+            roles[i] = (
+                CAPITALISED * capital
+                | NAMELIKE * (capital & ~stop & ~(common & (headline | tagged)))
+                | JOINS * (initial | ((trait & JOINER != 0) & ~(dash & common)))
+                | STARTS * starts
+                | MAY_START * (starts | (word & ~common))
+                | PLAIN * ((common & ~capital) | (stop & (shape & t.UPPER == 0)))
+                | ENDS_NO_RUN * (trait & ENDS_NO_PLACE != 0)
+                | IS_DOT * dot
+            )
