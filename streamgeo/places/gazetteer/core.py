@@ -184,7 +184,8 @@ def _told_apart(places: list[Place]) -> list[Place]:
         if (county := _county(place)) and counties[place.label, county] == 1:
             details.insert(1, f", {county}")
         label = next(text for d in details if (text := place.name + d + areas) not in labels)
-        labels.add(label)
+        # Without its state, too: "Lima, Peru" then means this place, and not Lima Province.
+        labels |= {label, place.name + "".join(areas.rpartition(", ")[1:])}
         places[i] = replace(place, label=label)
     return places
 

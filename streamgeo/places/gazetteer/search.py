@@ -30,10 +30,10 @@ def find(gazetteer: "Gazetteer", query: str, k: int) -> list[int]:
         raise NotFoundError(f"No place has a name of over {MAX_QUERY} characters.")
     for name, areas in _parses(query):
         if rows := list(islice(_matches(gazetteer, name, areas, prefix=False), max(k, 5))):
-            # "New York, United States" is the state's own label, though the city fits it too.
-            return sorted(
-                rows, key=lambda row: bool(areas) and gazetteer.place(row).label != query
-            )[:k]
+            # A place's own label leads to it, but "Lima, Peru" is the city, not its province.
+            places = map(gazetteer.place, rows if areas else ())
+            labelled = [p.row for p in places if p.label == query and p.kind != "admin1"]
+            return list(dict.fromkeys(labelled + rows))[:k]
     name = query.split(",")[0]
     close = list(islice(_matches(gazetteer, name, (), prefix=False), 3))
     close = close or _respelled(gazetteer, name)
