@@ -17,6 +17,7 @@ import numpy as np
 
 from bench.harness import Bench, Row
 from streamgeo import Index
+from streamgeo.query.topics_listing import WEAK
 from streamgeo.query.topics_results import Topic
 from streamgeo.topics.contextual import ContextualTopics
 
@@ -110,7 +111,7 @@ def _figure(index: Index, model: ContextualTopics, chosen: dict[str, Topic]) -> 
             context, y = index.get(hit.id).context, y + _LINE
             parts.append(
                 _text(
-                    10, y, (hit.title or hit.id)[:58], bold * (context["by_place"][topic.id] < 0.1)
+                    10, y, (hit.title or hit.id)[:58], bold * (context["by_place"][topic.id] < WEAK)
                 )
             )
             values = [

@@ -47,7 +47,9 @@ def sections(bench: Bench) -> Iterator[Row]:
             partial(f1_score, [r["section"] for r in test], average="macro"),
             _features(test),
         )
-        peer = make_pipeline(TfidfVectorizer(sublinear_tf=True, min_df=2), LogisticRegression(C=10))
+        peer = make_pipeline(
+            TfidfVectorizer(sublinear_tf=True, min_df=2), LogisticRegression(C=10, max_iter=300)
+        )
         peer.fit(_texts(train), [r["section"] for r in train])
         ours, wordnet = (
             score(np.array(model.names)[model.project(features).argmax(axis=1)])

@@ -111,8 +111,7 @@ class Leader:
                 yield
             except (LeaseLostError, TrimmedError):
                 raise UnavailableError(
-                    f"The lease on {self._store.address} was lost midway, so nothing was "
-                    "published. Run the command again."
+                    f"The lease on {self._store.address} was lost midway. Run the command again."
                 ) from None
             finally:
                 self.close()
@@ -136,7 +135,7 @@ class Leader:
         self._segments.seal(self._lease, self._store.models.current(), final)
         if final or self._grid.due():
             self._fold()
-        if (done := min(self._grid.position(), self._segments.position())) > self._trimmed:
+        if (done := min(self._grid.position(), self._segments.position())) != self._trimmed:
             self._store.log.trim(done)
             self._trimmed = done
 

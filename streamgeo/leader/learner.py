@@ -58,6 +58,7 @@ class Learner:
         with fence.transaction() as transaction:
             self._store.models.publish(transaction, kind, model.version, model.to_arrays())
             yield transaction
+        self._segments.seal(fence, self._store.models.current())  # drops the old vectors
 
     def _next_lda(self) -> Lda:
         k, previous = self._grid.recipe().lda_topics, self._store.models.current().lda

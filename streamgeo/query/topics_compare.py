@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from streamgeo.errors import NotFoundError
 from streamgeo.query.catalog import Catalog
 from streamgeo.query.filters import Filters
-from streamgeo.query.topics_listing import describe
+from streamgeo.query.topics_listing import describe, spell
 from streamgeo.query.topics_results import Comparison, Trait, Traits
 from streamgeo.store.store import Store
 from streamgeo.topics.counts import is_common
@@ -64,12 +65,12 @@ def compare(store: Store, catalog: Catalog, first: str, second: str, k: int) -> 
     for place, count in zip(places, counts, strict=True):
         if not count:
             raise NotFoundError(f"No stored document names {place.label}. Choose another place.")
-    ids, samples = zip(*[catalog.sample(each, _SAMPLE) for each in (*filters, None)], strict=True)
+    samples = [catalog.sample(each, _SAMPLE)[1] for each in (*filters, None)]
     sides = Traits(), Traits(), Traits()
 
-    def fill(group: str, contrast: _Contrast, spell: Callable[[list[int]], dict[int, str]]) -> None:
+    def fill(group: str, contrast: _Contrast, name: Callable[[list[int]], dict[int, str]]) -> None:
         ranked = contrast.ranked(k)
-        names = spell(contrast.keys[np.concatenate(ranked)].tolist())
+        names = name(contrast.keys[np.concatenate(ranked)].tolist())
         for side, best in zip(sides, ranked, strict=True):
             shares = contrast.shares[:2, best].T.round(4).tolist()
             getattr(side, group).extend(
@@ -78,7 +79,7 @@ def compare(store: Store, catalog: Catalog, first: str, second: str, k: int) -> 
                 if key in names
             )
 
-    fill("terms", _Contrast.of(samples, _words), lambda keys: store.spell(keys, ids[0] + ids[1]))
+    fill("terms", _Contrast.of(samples, _words), partial(spell, store, catalog))
     models = catalog.models()
     groups = [("sections", models.sections, models.sections.names)]
     for group, model in (("lda", models.lda), ("contextual", models.context)):

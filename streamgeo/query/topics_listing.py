@@ -8,6 +8,7 @@ import numpy as np
 from streamgeo.errors import NotFoundError
 from streamgeo.query.catalog import Catalog
 from streamgeo.query.results import Hit
+from streamgeo.query.selection import Selection
 from streamgeo.query.topics_results import Topic
 from streamgeo.store.store import Store
 from streamgeo.text.terms import lemma_spellings
@@ -15,30 +16,50 @@ from streamgeo.topics.contextual import ContextualTopics
 from streamgeo.topics.lda import Lda
 from streamgeo.topics.vocabulary import Floats
 
-_WEAK = 0.1  # of the topic's peak, by place or by terms
+WEAK = 0.25  # of the topic's peak, by place or by terms
 _FAINT = 0.02  # cells below this are left off a map
+
+
+def spell(store: Store, catalog: Catalog, terms: list[int]) -> dict[int, str]:
+    """Spell term ids, leaving out those that neither WordNet nor a stored document has.
+
+    The index names a document to read for each one whose spelling is not known yet.
+    """
+    if names := [id_ for id_ in terms if id_ not in lemma_spellings()]:
+        gone = set(np.compress(catalog.frequencies(names) == 0, names).tolist())
+        terms = [id_ for id_ in terms if id_ not in gone]
+    words = store.spell(terms, among=[])
+
+    def holders(selection: Selection) -> list[str]:
+        wanted, found = np.array([id_ for id_ in terms if id_ not in words], np.uint32), []
+        for segment, _, alive in selection:
+            counts, postings = segment.postings("terms", wanted)
+            owners, rows = np.repeat(wanted, counts), postings["row"].astype(np.intp)
+            if alive is not None:
+                owners, rows = owners[alive[rows]], rows[alive[rows]]
+            held, firsts = np.unique(owners, return_index=True)
+            found += segment.ids(np.unique(rows[firsts])) if len(held) else []
+            if not len(wanted := np.setdiff1d(wanted, held)):
+                break
+        return found
+
+    return words if len(words) == len(terms) else store.spell(terms, catalog.select(None, holders))
 
 
 def describe(
     store: Store, catalog: Catalog, model: Lda | ContextualTopics, terms: int
 ) -> list[Topic]:
-    """Each topic with its strongest terms, leaving out names that no document has any more."""
+    """Each topic with its strongest terms."""
     weights, ids = model.terms, model.vocabulary.ids
     wanted = min(2 * terms, len(ids))
     rows = np.argpartition(-weights.T, wanted - 1)[:, :wanted]
-    lemmas, candidates = lemma_spellings(), np.unique(ids[rows])
-    known = np.array([id_ in lemmas for id_ in candidates.tolist()])
-    if not known.all():
-        known |= catalog.frequencies(candidates) > 0
-    words = store.spell(candidates[known].tolist())
+    words = spell(store, catalog, np.unique(ids[rows]).tolist())
     topics = []
     for number, top in enumerate(rows):
         pairs = sorted(
             zip(weights[top, number].tolist(), ids[top].tolist(), strict=True), reverse=True
         )
-        best = [(words[id_], weight) for weight, id_ in pairs if weight > 0 and id_ in words][
-            :terms
-        ]
+        best = [(words[id_], w) for w, id_ in pairs if w > 0 and id_ in words][:terms]
         share = round(float(model.shares[number]), 4)
         topics.append(
             Topic(number, [word for word, _ in best], [round(w, 5) for _, w in best], share)
@@ -67,8 +88,15 @@ def add_documents(catalog: Catalog, kind: str, topic: Topic, k: int) -> None:
     peak = topic.documents[0].score
     # A cell's documents tie by place: those that also sound like the topic go first.
     topic.by_place = best(lambda v: by_place(v) * (1 - 1e-3 * (peak - by_terms(v))))
-    topic.terms_only = best(lambda v: by_terms(v) * ((by_place(v) < _WEAK) & places(v).any(axis=1)))
-    topic.place_only = best(lambda v: by_place(v) * (by_terms(v) < _WEAK * peak))
+
+    def terms_only(v: Floats) -> Floats:
+        elsewhere = (by_place(v) < WEAK) & places(v).any(axis=1)
+        return by_terms(v) * (elsewhere & (by_terms(v) >= WEAK * peak))
+
+    def place_only(v: Floats) -> Floats:
+        return by_place(v) * ((by_place(v) >= WEAK) & (by_terms(v) < WEAK * peak))
+
+    topic.terms_only, topic.place_only = best(terms_only), best(place_only)
 
 
 def geojson(model: ContextualTopics, topic: int | None, most: int) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from streamgeo.topics.counts import Counts
 from streamgeo.topics.features import Features
 from streamgeo.topics.recipe import Recipe
 
-_FOLD_TERMS = 500_000  # in one transaction: enough for rows to share terms, yet little memory
+_FOLD_COUNTS = 2_000_000  # in one transaction: enough for rows to share terms, yet little memory
 _FOLD_DOCUMENTS, _FOLD_ENTRIES = 2048, 64  # a fold is due when this much of the log waits
 _ENTRIES_A_READ = 4
 _REBUILDING = -1
@@ -101,7 +101,7 @@ class Grid:
         if state.position == _REBUILDING:
             self._rebuild(fence, state.recipe.cells)
             state = self._state()
-        for group in _in_groups(self._tail(state.position)):
+        for group in _in_groups(state.recipe.cells, self._tail(state.position)):
             change = _change(state.recipe.cells, group)
             with fence.transaction() as transaction:
                 self._add(transaction, change)
@@ -151,14 +151,15 @@ class Grid:
         return _State(Recipe.from_json(recipe), *(int(number or 0) for number in numbers))
 
 
-def _in_groups(tail: Iterable[Changes]) -> Iterator[list[Changes]]:
-    group, terms = [], 0
+def _in_groups(cells: Cells, tail: Iterable[Changes]) -> Iterator[list[Changes]]:
+    group, counts = [], 0
     for changes in tail:
         group.append(changes)
-        terms += sum(len(rows.features.terms.values) for rows in (changes.added, changes.removed))
-        if terms >= _FOLD_TERMS:
+        for features in (changes.added.features, changes.removed.features):
+            counts += features.terms.lengths() @ (1 + cells.of(features).lengths())
+        if counts >= _FOLD_COUNTS:
             yield group
-            group, terms = [], 0
+            group, counts = [], 0
     if group:
         yield group
 

@@ -18,7 +18,7 @@ from streamgeo.topics.vocabulary import Floats, Vocabulary
 
 MAX_TERMS = 20_000
 MAX_ENTRIES = 4_000_000  # of the matrix; past this, the fullest cells lose their rarest terms
-MIN_CELLS, MIN_TERMS = 8, 50
+_LEAST = 20, 8, 50  # documents, cells and terms
 _CELLS_PER_TOPIC, _TERMS_PER_TOPIC = 3, 20
 _FEW_CELLS = 2  # a term in no more cells than this is rare, but shows no pattern
 _CANDIDATES = 10 * MAX_TERMS
@@ -39,9 +39,7 @@ def learn_contextual(
         len(vocabulary) // _TERMS_PER_TOPIC,
     )
     old = vocabulary.carry(previous.vocabulary, previous.terms) if previous else None
-    # A model of other settings, or one with few of today's terms, is a worse start than none.
-    warm = previous and previous.recipe.contextual() == recipe.contextual()
-    warm = warm and previous and 2 * len(previous.vocabulary) > len(vocabulary)
+    warm = previous is not None and _is_good_start(previous, recipe, vocabulary)
     w, h = factorize(recipe.method, matrix, k, old if warm else None)
     strengths = np.linalg.norm(w, axis=0)
     real = strengths > 1e-3 * np.linalg.norm(matrix.data)
@@ -61,19 +59,19 @@ def learn_contextual(
     )
 
 
+def _is_good_start(previous: ContextualTopics, recipe: Recipe, vocabulary: Vocabulary) -> bool:
+    """A model of other settings, or one with few of today's terms, is worse than none."""
+    alike = previous.recipe.contextual() == recipe.contextual()
+    return alike and 2 * len(previous.vocabulary) > len(vocabulary)
+
+
 def weighted_matrix(read: Reader, recipe: Recipe) -> tuple[Keys, Vocabulary, Floats, Any]:
     """The cells and terms that take part, each term's weight, and the matrix to factorize."""
     vocabulary, lengths = _survey(read(), recipe)
     neighbours = 9 if recipe.smoothing else 1
     longest = _longest_row(lengths, MAX_ENTRIES // neighbours)
     cells, support, matrix = _assemble(read(), recipe, vocabulary, longest)
-    if len(cells) < MIN_CELLS or len(vocabulary) < MIN_TERMS:
-        needs = "name towns or have coordinates" if recipe.context == "place" else "are dated"
-        raise NotReadyError(
-            f"Too little data for contextual topics: {len(cells)} cells and {len(vocabulary)} "
-            f"terms, where {MIN_CELLS} and {MIN_TERMS} are needed. Ingest more documents that "
-            f"{needs}."
-        )
+    _require_enough(recipe, (round(support.sum()), len(cells), len(vocabulary)))
     if recipe.smoothing:
         smoother = _smoother(recipe.cells, cells, recipe.smoothing)
         matrix, support = smoother @ matrix, smoother @ support
@@ -82,6 +80,16 @@ def weighted_matrix(read: Reader, recipe: Recipe) -> tuple[Keys, Vocabulary, Flo
     if recipe.normalisation == "tf-idf":
         rarity = _weigh(matrix, support)
     return cells, vocabulary, rarity, matrix
+
+
+def _require_enough(recipe: Recipe, sizes: tuple[int, int, int]) -> None:
+    if np.less(sizes, _LEAST).any():
+        found, needed = ("{} documents, {} cells and {} terms".format(*n) for n in (sizes, _LEAST))
+        which = "name towns or have coordinates" if recipe.context == "place" else "are dated"
+        raise NotReadyError(
+            f"Too little data for contextual topics: C has {found}, and needs {needed}. "
+            f"Ingest more documents that {which}."
+        )
 
 
 def _weigh(matrix: Any, support: NDArray[Any]) -> Floats:

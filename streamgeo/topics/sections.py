@@ -84,11 +84,11 @@ class Sections:
             counts = terms.values["count"]
             sums, _ = self._sums(self.vocabulary.bags(terms, counts))
             lengths = np.bincount(terms.owners(), counts, len(terms)).clip(1)
-            return sums[:, :-1] / lengths[:, None].astype(np.float32)
+            return (sums[:, :-1] / lengths[:, None]).astype(np.float32)
         bags = tf_idf(terms, self.vocabulary, self.rarity)
         logits, for_long = self._sums(bags)
         logits = logits + longness(bags)[:, None] * for_long
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        odds: Floats = np.exp(logits - logits.max(axis=1, keepdims=True))
         return odds[:, :-1] / odds.sum(axis=1, keepdims=True)
 
     def _sums(self, bags: Bags) -> list[Floats]:

@@ -36,7 +36,7 @@ def learn_sections(sections: Sections, terms: Ragged, labels: Sequence[str]) -> 
 def _descend(sections: Sections, bags: Bags, labels: Sequence[str]) -> None:
     """Train the weights in place. Each term is two features: for any text, and for a long one."""
     matrix, long = sections.weights.reshape(-1, len(sections.names) + 1), longness(bags)
-    used = (2 * np.unique(bags.columns)[:, None] + [0, 1]).ravel().tolist()
+    used: list[int] = (2 * np.unique(bags.columns)[:, None] + np.arange(2)).ravel().tolist()
     model = linear_model.SoftmaxRegression(optimizer=optim.SGD(_RATE))
     for column, weights in enumerate(matrix.T):
         model.weights[column].update(zip(used, weights[used].tolist(), strict=True))

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -13,8 +14,9 @@ def index(embedded_dir):
     with Index(
         data_dir=embedded_dir, namespace="topics", contextual_topics=4, lda_topics=6
     ) as index:
-        stray = document("stray", "coast", Random(0), region="mountain")
-        commit(index.store, [*documents(400), stray, Document("nowhere", "beach coast bay")])
+        crowd = [document("stray", "coast", Random(0)), *documents(40, 1, ["mountain"])]
+        commit(index.store, [replace(d, lat=41.5, lon=-118.5) for d in crowd])
+        commit(index.store, [*documents(400), Document("nowhere", "beach coast bay")])
         texts = {"Lyon": "silk and trams", "Marseille": "soap and trams", "Oslo": "snow"}
         index.add(
             {"id": f"{town}{i}", "text": f"We saw {what} in {town} today."}

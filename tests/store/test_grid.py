@@ -80,7 +80,7 @@ def lease(store):
 def tiny_pieces(monkeypatch):
     for name, value in ("MAX_PIECE", 120), ("_SMALL", 40), ("_AT_ONCE", 2000):
         monkeypatch.setattr(grid_rows, name, value)
-    monkeypatch.setattr(grid_module, "_FOLD_TERMS", 200)
+    monkeypatch.setattr(grid_module, "_FOLD_COUNTS", 500)
 
 
 @pytest.mark.parametrize("seed", range(3))

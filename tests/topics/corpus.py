@@ -31,12 +31,11 @@ def west_of(subject):
     return -120 + 10 * list(SUBJECTS).index(subject)
 
 
-def document(id_, subject, random, region=None):
-    """It is published in a month of its region's own quarter."""
+def document(id_, subject, random):
+    """It is published in a month of its subject's own quarter."""
     words = random.choices(SUBJECTS[subject], k=24) + random.choices(FILLER, k=8)
-    region = region or subject
-    day = 91 * list(SUBJECTS).index(region) + random.randrange(1, 88)
-    point = {"lat": 40 + 4 * random.random(), "lon": west_of(region) + 4 * random.random()}
+    day = 91 * list(SUBJECTS).index(subject) + random.randrange(1, 88)
+    point = {"lat": 40 + 4 * random.random(), "lon": west_of(subject) + 4 * random.random()}
     return Document(id_, " ".join(words), published=START + timedelta(day), **point)
 
 

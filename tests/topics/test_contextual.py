@@ -120,6 +120,13 @@ def test_too_little_data_is_said(choices):
         learn(documents(100), **choices)
 
 
+def test_a_few_documents_that_name_many_towns_are_too_little_data():
+    towns = [[mention(10.0 * i, 5.0 * j) for j in range(6)] for i in range(4)]
+    batch = [Document(n, " ".join(SUBJECTS[n]), places=towns[i]) for i, n in enumerate(SUBJECTS)]
+    with pytest.raises(NotReadyError, match="4 documents, 24 cells"):
+        learn(batch)
+
+
 @pytest.mark.parametrize("method", ["nmf", "ica", "pca"])
 def test_cells_that_are_all_alike_give_no_topics(method):
     text = " ".join(word for words in SUBJECTS.values() for word in words)
