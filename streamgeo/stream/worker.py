@@ -6,6 +6,7 @@ import gc
 import logging
 import os
 import signal
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from threading import Event, Thread
@@ -30,11 +31,14 @@ _DRAIN_SECONDS = 15
 _CLOSE_SECONDS = 5
 
 
-def _calm_collector() -> None:
-    """A batch makes tens of thousands of objects and no cycles, so most collections are wasted."""
+def _tune_interpreter() -> None:
+    # A batch makes tens of thousands of objects and no cycles, so most collections are wasted.
     gc.collect()
     gc.freeze()
     gc.set_threshold(100_000)
+    # A batch gives up the GIL at every kernel and socket call. While the leader works, the default
+    # would make it wait 5 ms each time to get it back.
+    sys.setswitchinterval(0.0005)
 
 
 class Worker:
@@ -60,7 +64,7 @@ class Worker:
             ]
             if error := warm_up(settings):  # before joining the group, where others would wait
                 raise SettingsError(f"{error} No document would get through.")
-            _calm_collector()
+            _tune_interpreter()
             asyncio.run(self._work(agents, store))
         log.info("Stopped.")
 
