@@ -228,5 +228,6 @@ class Index(Queries, Learning):
 def _read(documents: Iterable[Input] | Input) -> Iterable["Records"]:
     from streamgeo.sources import read_records
 
-    single = isinstance(documents, Mapping | str | Document)
-    return read_records([documents] if single else documents)
+    return read_records(
+        [documents] if isinstance(documents, Mapping | str | Document) else documents
+    )

@@ -81,11 +81,13 @@ def compare(store: Store, catalog: Catalog, first: str, second: str, k: int) -> 
 
     fill("terms", _Contrast.of(samples, _words), partial(spell, store, catalog))
     models = catalog.models()
-    groups = [("sections", models.sections, models.sections.names)]
-    for group, model in (("lda", models.lda), ("contextual", models.context)):
-        if model:
-            topics = describe(store, catalog, model, _NAMING_TERMS)
-            groups.append((group, model, [" ".join(topic.terms) for topic in topics]))
+    groups: list[tuple[str, Model, Sequence[str]]] = [
+        ("sections", models.sections, models.sections.names)
+    ]
+    for group, learned in (("lda", models.lda), ("contextual", models.context)):
+        if learned:
+            topics = describe(store, catalog, learned, _NAMING_TERMS)
+            groups.append((group, learned, [" ".join(topic.terms) for topic in topics]))
     for group, model, names in groups:
         fill(group, _Contrast.of(samples, _strongest(model, len(names))), _by_number(names))
     together = catalog.count(Filters(places=[place.place_id for place in places]))

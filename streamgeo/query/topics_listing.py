@@ -105,7 +105,8 @@ def geojson(model: ContextualTopics, topic: int | None, most: int) -> dict[str, 
         raise NotFoundError(
             f"There is no contextual topic {topic}. Choose from 0 to {model.k - 1}."
         )
-    grid, features = model.recipe.cells, []
+    grid = model.recipe.cells
+    features: list[dict[str, Any]] = []
     for number in range(model.k) if topic is None else [topic]:
         weights = model.maps[:, number]
         rows = np.sort(np.argsort(-weights, kind="stable")[:most])

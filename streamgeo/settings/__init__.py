@@ -63,7 +63,7 @@ def _convert(field: Field[Any], given: Any) -> Any:
     kind, rules = value_type(field), field.metadata
     text = ",".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
     try:
-        value = _BOOLEANS[text.lower()] if kind is bool else kind(text)
+        value: Any = _BOOLEANS[text.lower()] if kind is bool else kind(text)
     except (KeyError, ValueError):
         raise SettingsError(f"{field.name} is {given!r}, but must be {_WANTED[kind]}.") from None
     if rules["choices"] and value not in rules["choices"]:

@@ -43,7 +43,7 @@ class Backlog:
         before = int(self._redis.get(self._offered) or 0)
         ranks = np.arange(before, before + len(ids))
         slots = np.where(ranks < SAMPLE, ranks, np.random.default_rng(before).integers(ranks + 1))
-        if chosen := {int(slots[i]): ids[i] for i in np.flatnonzero(slots < SAMPLE)}:
+        if chosen := {int(slots[i]): ids[i] for i in np.flatnonzero(slots < SAMPLE).tolist()}:
             transaction.hset(self._sample, mapping=chosen)
         transaction.incrby(self._offered, len(ids))
 

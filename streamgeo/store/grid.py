@@ -156,7 +156,7 @@ def _in_groups(cells: Cells, tail: Iterable[Changes]) -> Iterator[list[Changes]]
     for changes in tail:
         group.append(changes)
         for features in (changes.added.features, changes.removed.features):
-            counts += features.terms.lengths() @ (1 + cells.of(features).lengths())
+            counts += int(features.terms.lengths() @ (1 + cells.of(features).lengths()))
         if counts >= _FOLD_COUNTS:
             yield group
             group, counts = [], 0

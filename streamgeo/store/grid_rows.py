@@ -33,7 +33,8 @@ class GridRows:
         pieces = {str(cell): change.rows[i] for i, cell in enumerate(change.cells.tolist())}
         allowance = _AT_ONCE
         while pieces := {name: values for name, values in pieces.items() if len(values)}:
-            sizes, doubled, deeper = {}, {}, {}
+            sizes, doubled = {}, {}
+            deeper: Pieces = {}
             states = self._redis.hmget(self._sizes, list(pieces))
             for (name, values), state in zip(pieces.items(), states, strict=True):
                 if state == _SPLIT:
@@ -70,7 +71,8 @@ class GridRows:
 
     def _compact(self, transaction: Any, pieces: Pieces) -> Pieces:
         """Rewrite pieces with these values added. Return the parts of any that must be split."""
-        rows, sizes, parts = self._summed(pieces), {}, {}
+        rows, sizes = self._summed(pieces), {}
+        parts: Pieces = {}
         for i, name in enumerate(pieces):
             size = rows[i].nbytes
             if 0 < size <= MAX_PIECE:

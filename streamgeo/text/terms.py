@@ -34,7 +34,7 @@ def term_ids(keys: NDArray[np.uint64]) -> NDArray[np.uint32]:
 
 
 @cache
-def _lexicon() -> tuple[NDArray[Any], ...]:
+def _lexicon() -> tuple[NDArray[Any], NDArray[Any], NDArray[Any], NDArray[Any]]:
     arrays = load_arrays("lemmas")
     return build_table(arrays["keys"]), arrays["keys"], arrays["ids"], arrays["flags"]
 
@@ -104,7 +104,7 @@ def _count(
                 id_, flags = np.int64(lemma_ids[entry]), np.int64(lemma_flags[entry])
             else:
                 id_ = np.int64((key ^ (key >> np.uint64(32))) & np.uint64(0xFFFFFFFF))
-                flags = NUMBER if shape & t.DIGIT else 0
+                flags = np.int64(NUMBER if shape & t.DIGIT else 0)
             # A capital says nothing at the start of a sentence, in a title or in ALL CAPS.
             telling = i >= text and not shape & (t.SENTENCE_START | t.UPPER)
             if shape & t.CAPITAL and not flags & STOP and (telling or not flags & COMMON):

@@ -34,7 +34,11 @@ POINT = np.dtype(
     ]
 )
 
-INDEXES = {"terms": ("u4", TERM_POSTING), "places": ("u8", PLACE_POSTING), "points": ("u1", POINT)}
+INDEXES: dict[str, tuple[Any, Any]] = {
+    "terms": ("u4", TERM_POSTING),
+    "places": ("u8", PLACE_POSTING),
+    "points": ("u1", POINT),
+}
 # One value a row. `print` is the same for documents that have the same terms, as often.
 PER_ROW = {"number": "i8", "time": "i8", "dated": "?", "source": "u8", "print": "u8"}
 DTYPES: dict[str, np.dtype[Any]] = {
@@ -93,6 +97,7 @@ def id_columns(ids: Sequence[str]) -> Columns:
 
 def group_by(keys: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp], NDArray[Any]]:
     """The distinct keys, where each one's run starts and the last ends, and the stable order."""
+    order: NDArray[Any]
     if keys.itemsize == 4:
         # Sorting key and position as one integer is several times faster than a stable argsort.
         pairs = np.empty((len(keys), 2), np.uint32)
