@@ -14,7 +14,7 @@ from streamgeo.places.resolving.names import look_up
 from streamgeo.places.resolving.resolver import Resolver
 from streamgeo.places.resolving.shortlists import Shortlists
 from streamgeo.places.sources import SourceMemory
-from streamgeo.places.spans import Tagger, rows_of
+from streamgeo.places.spans import Tagger, check_crowding, rows_of
 from streamgeo.places.tagging.fast import FastTagger
 from streamgeo.places.tagging.pipeline import PipelineTagger
 from streamgeo.places.tagging.thesis import ThesisTagger
@@ -107,6 +107,7 @@ class Geoparser:
     ) -> Verdicts | None:
         texts = rows_of(documents)
         spans, entities = self._tagger(texts)
+        check_crowding(spans)
         for i, document in enumerate(documents):
             document.places, document.focus = [], None
             document.entities = entities[i] if entities else []
@@ -118,6 +119,7 @@ class Geoparser:
     def tag(self, documents: Sequence[Document]) -> list[Json]:
         """The first of `locate`'s three steps. Each gives the next one JSON value a document."""
         spans, entities = self._tagger(rows_of(documents))
+        check_crowding(spans)
         return handover.dump_tagged(spans, entities, len(documents), self.gazetteer)
 
     def lookup(self, documents: Sequence[Document], tagged: Sequence[Json]) -> list[Json]:

@@ -9,17 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamgeo.document import Document, Mention
-from streamgeo.errors import LimitError
-from streamgeo.limits import MAX_MENTIONS
 from streamgeo.places.focus import Path, choose_focus
 from streamgeo.places.gazetteer import Gazetteer, schema
 from streamgeo.places.network import Floats
 from streamgeo.places.resolving.judge import Choices
-from streamgeo.places.spans import FIELDS, Spans
+from streamgeo.places.spans import FIELDS, Spans, check_count
 
 # Chosen by cross-validation on the training parts of the gold corpora.
 LEAST_PLACE = 0.45
-LEAST_PINNED = 0.3
+LEAST_PINNED = 0.25
 
 _MAX_ALTERNATIVES = 3
 _LEAST_ALTERNATIVE = 0.08
@@ -60,7 +58,21 @@ def select(verdicts: Verdicts) -> list[tuple[int, bool]]:
             selected.pop()
         selected.append((i, pinned))
         last_row, last_end, last_claim = row, end, claim
-    return selected
+    return _without_echoes(selected, verdicts.spans)
+
+
+def _without_echoes(selected: list[tuple[int, bool]], spans: Spans) -> list[tuple[int, bool]]:
+    """Leave out the "Kerala" of "#KeralaFloods" where the document has that name anyway."""
+    in_hashtag = spans["in_hashtag"].tolist()
+    if not any(in_hashtag):
+        return selected
+    names, kept = spans["name"].tolist(), []
+    said = {names[i] for i, _ in selected if not in_hashtag[i]}
+    for i, located in selected:
+        if not (in_hashtag[i] and located and names[i] in said):
+            kept.append((i, located))
+            said.add(names[i])
+    return kept
 
 
 class MentionWriter:
@@ -92,11 +104,7 @@ class MentionWriter:
                 mention.alternatives = name[1]
             places[row >> 1].append(mention)
         for document, mentions, own in zip(documents, places, votes, strict=True):
-            if len(mentions) > MAX_MENTIONS:
-                raise LimitError(
-                    f"The document names {len(mentions):,} places, over the limit of "
-                    f"{MAX_MENTIONS:,}. Split it into shorter documents."
-                )
+            check_count(len(mentions))
             document.places, document.focus = mentions, self._focus(own) if own else None
 
     def _names(self, found: Verdicts) -> list[tuple[int, Any] | None]:

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamgeo.document import Document
+from streamgeo.errors import LimitError
+from streamgeo.limits import MAX_MENTIONS
 
 FIELDS = ("title", "text")
 EVIDENCE = 73  # how many numbers the fast tagger passes to the judge
@@ -24,6 +26,7 @@ SPAN = np.dtype(
         ("cue", "u1"),  # the kind of place that a word beside it announces, plus one; or 0
         ("link", "u1"),  # HAS_PARENT and IS_PARENT, set by the lookup step
         ("upper", "u1"),  # whether it is all in capitals
+        ("in_hashtag", "u1"),  # whether it is only a part of a hashtag
         ("evidence", "f4", EVIDENCE),
     ],
     align=True,
@@ -42,3 +45,18 @@ class Tagger(Protocol):
 
 def rows_of(documents: Sequence[Document]) -> list[str]:
     return [text for document in documents for text in (document.title or "", document.text)]
+
+
+def check_count(mentions: int) -> None:
+    """Refuse a document with too many mentions."""
+    if mentions > MAX_MENTIONS:
+        raise LimitError(
+            f"The document names places over {MAX_MENTIONS:,} times, which is the limit. "
+            "Split it into shorter documents."
+        )
+
+
+def check_crowding(spans: Spans) -> None:
+    """Refuse early, before the costly steps, a document with twice too many likely spans."""
+    if len(spans) > MAX_MENTIONS:
+        check_count(int(np.bincount(spans["row"] >> 1, spans["weight"] > 0.5).max()) // 2)

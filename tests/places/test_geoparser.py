@@ -66,6 +66,11 @@ def test_the_title_and_the_text_are_read_together(geoparser):
     ]
 
 
+def test_a_part_of_a_hashtag_counts_only_if_it_adds_a_name(geoparser):
+    result = geoparser.parse("Floods in Kerala #KeralaFloods #Kerala #PrayForIndia #IndiaFloods")
+    assert [(m.text, m.start) for m in result] == [("Kerala", 10), ("Kerala", 32), ("India", 47)]
+
+
 def test_demonyms_are_an_option(geoparser):
     text = "French farmers blocked roads near Lyon."
     assert [m.text for m in geoparser.parse(text)] == ["Lyon"]
@@ -139,8 +144,10 @@ def test_the_users_places_always_win_and_blocked_names_never(tmp_path):
 def test_too_many_mentions_are_refused(geoparser):
     sentence = "Flights to Nairobi resumed. "
     assert len(geoparser.parse(sentence * MAX_MENTIONS)) == MAX_MENTIONS
-    with pytest.raises(LimitError, match="5,001 places"):
+    with pytest.raises(LimitError, match="over 5,000 times"):
         geoparser.parse(sentence * (MAX_MENTIONS + 1))
+    with pytest.raises(LimitError):
+        geoparser.tag([Document("a", sentence * 3 * MAX_MENTIONS)])
 
 
 def test_empty_input(geoparser):

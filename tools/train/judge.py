@@ -42,9 +42,11 @@ def judge_examples(part: Part, rounds, scorer, known=()):
         if demonym or text[span["start"] : span["end"]].lower() in scorer.DEMONYMS:
             continue
         if gold is None:
-            allowed[i, NO_PLACE] = not _in_longer_hashtag(text, span)
+            # Labellers mostly pass over "#PrayForNepal", which is no reason to learn that.
+            allowed[i, NO_PLACE] = not part.names.spans["in_hashtag"][i]
         elif gold["lat"] is None:
-            allowed[i, [UNPINNED, PINNED]] = same, same and bool(place)
+            possible = place and not (gold.get("no_town") and place.kind == "city")
+            allowed[i, [UNPINNED, PINNED]] = same, same and bool(possible)
         elif not same and (id(gold) in named or not scorer.covers(gold, span)):
             allowed[i, NO_PLACE] = True
         elif place and scorer.is_located(gold, vars(place)):
@@ -54,9 +56,3 @@ def judge_examples(part: Part, rounds, scorer, known=()):
     keep = allowed.any(axis=1)
     weights = np.full(keep.sum(), part.weight, np.float32)
     return judge.inputs(part.names.spans, choices)[0][keep], allowed[keep], weights
-
-
-def _in_longer_hashtag(text, span):
-    """Labellers mostly pass over "#PrayForNepal", which is no reason to learn that."""
-    before = text[: span["start"]].rpartition(" ")[2]
-    return "#" in before and (before[-1] != "#" or text[span["end"] : span["end"] + 1].isalnum())

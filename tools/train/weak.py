@@ -1,5 +1,6 @@
 """Examples for the ranker and the judge that no person has labelled."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,8 +16,9 @@ from tools.train.tagger import labelled, state_codes
 # Each corpus, how many of its documents are read, and their weight in training.
 NEWS = (("cnn2026", 2603, 0.2), ("allsides", 2500, 0.2), ("wiki_current_events", 30_000, 0.1))
 WIKTOR_WEIGHT = 0.03  # its places were chosen for being small namesakes
-VARIANT_WEIGHT = 0.25
+VARIANT_WEIGHT = 0.12
 _PLAIN_LABELS = (*PLACE_LABELS, "PERSON", "DATE", "TIME", "CARDINAL", "ORDINAL")
+_OFF_THE_MAP = re.compile("(the )?(earth|moon|mars|venus|jupiter|saturn|mercury|neptune)", re.I)
 _OPENING = 3000  # characters
 
 
@@ -33,7 +35,7 @@ def ranker_parts(shared: Path, tagger: Tagger, gazetteer: Gazetteer) -> list[Par
 
 
 def judge_part(shared: Path, labelled_news: Path, tagger: Tagger, gazetteer: Gazetteer) -> Part:
-    """What the gold lacks: famous names that are no place, and towns in the wrong state.
+    """What the gold lacks: famous names that are no place or no town, and towns in the wrong state.
 
     Sentences with organisations are left out, as the teacher does not look inside their names.
     """
@@ -45,17 +47,18 @@ def judge_part(shared: Path, labelled_news: Path, tagger: Tagger, gazetteer: Gaz
         if all(label in _PLAIN_LABELS for *_, label in sentence.entities)
     ]
     swap, named = Augmenter(gazetteer, state_codes(shared)).swap, [s for s in pool if s.entities]
+    natural = [s for s in named if any(label == "LOC" for *_, label in s.entities)]
     records = [
         {"id": str(i), "text": item.text, "toponyms": list(_unlocated_toponyms(item))}
-        for i, item in enumerate([*map(swap, named[::2]), *homonyms(pool)])
+        for i, item in enumerate([*map(swap, named[::2]), *homonyms(pool), *natural * 3])
     ]
     return Part("variants", records, VARIANT_WEIGHT, tagger, gazetteer)
 
 
 def _unlocated_toponyms(item: Labelled) -> Iterator[Record]:
     for start, end, label in item.entities:
-        if label in PLACE_LABELS:
-            yield {"start": start, "end": end, "lat": None}
+        if label in PLACE_LABELS and not _OFF_THE_MAP.fullmatch(item.text, start, end):
+            yield {"start": start, "end": end, "lat": None, "no_town": label == "LOC"}
 
 
 def _opening(record: Record) -> Record:

@@ -10,6 +10,7 @@ from streamgeo.places.gazetteer import Gazetteer, schema
 from streamgeo.places.gazetteer.matching import longest_match
 from streamgeo.places.spans import SPAN, Spans
 from streamgeo.places.tagging import words as w
+from streamgeo.places.tagging.hashtags import IN_HASHTAG
 from streamgeo.text import tokens as t
 from streamgeo.text.kernel import kernel
 
@@ -17,10 +18,11 @@ UNLISTED = 31  # the `how` and `kind` of a run that is no name, or only an obscu
 
 # `first` to `last` are the tokens, both included; `run_first` to `run_last` the run around them.
 # `how`, `kind` and `prominence` are those of the name's first reading.
-_OF_SPAN = ("row", "start", "end", "name", "cue", "upper")
+_OF_SPAN = ("row", "start", "end", "name", "cue", "upper", "in_hashtag")
 _OWN = ("first", "last", "run_first", "run_last", "how", "kind", "nested")
 CANDIDATE = np.dtype([*((field, "i4") for field in _OF_SPAN + _OWN), ("prominence", "f4")])
 
+_HASHTAGS = t.HASHTAG | IN_HASHTAG  # a hashtag's first word has both
 _LONGEST_RUN = 8
 _KNOWN_IN_LOWER_CASE = 3.7  # the least prominence of a place that is found without its capital
 _HIDES_SHORTER_NAMES = 5.3  # "York" in "New York" is not worth a thought
@@ -121,6 +123,8 @@ def _scan(
                 new.cue = cues[after] * (after > last)  # "Washington state", "state of Georgia"
                 if (new.cue == 0) & (i - 2 >= bounds[row]):
                     new.cue = cues[i - 2] * (roles[i - 1] & w.PLAIN != 0)
+                more = (after > last) & (tokens[after].shape & _HASHTAGS == IN_HASHTAG)
+                new.in_hashtag = more | (tokens[i].shape & _HASHTAGS == IN_HASHTAG)
                 n += 1
                 if (how != UNLISTED) & (last > covered):
                     covered = last

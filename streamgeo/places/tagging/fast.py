@@ -15,6 +15,7 @@ from streamgeo.places.tagging import words as w
 from streamgeo.places.tagging.candidates import UNLISTED, find_candidates
 from streamgeo.text.assets import load_arrays
 from streamgeo.text.kernel import kernel
+from streamgeo.text.tokens import CAPITAL, HASHTAG
 
 # What a candidate can be. The network gives each a probability.
 CLASSES = (
@@ -34,7 +35,8 @@ _WEIGHTS = np.array(
     np.float32,
 )
 _WEIGHTS_BY_HOW = _WEIGHTS[[(how == schema.DEMONYM) + 2 * (how == UNLISTED) for how in range(32)]]
-_LEAST_WEIGHT = 0.04  # lighter candidates are all but never places, and would only cost time
+_LEAST_WEIGHT = 0.04  # lighter candidates, unless they are hashtags, are all but never places
+_LEAST_IN_LOWER_CASE = 0.2  # or the judge, who trusts countries, would take "turkey" for one
 _NESTED_WEIGHT = 0.25  # "Washington" in "Washington County" should not vouch for it
 _CHUNK = 512  # candidates whose inputs fit the processor's cache
 _POOLED = 100  # a candidate hears so many others on each side, which keeps the time linear
@@ -117,7 +119,9 @@ def _weigh(
                 0.7 * classes[n, k] + 0.3 * evidence[n, _MEANS + k]
             )
         weights[n] = 0
-        if weight >= _LEAST_WEIGHT:
+        shape = tokens[c.first].shape
+        least = _LEAST_WEIGHT if shape & CAPITAL else _LEAST_IN_LOWER_CASE
+        if (weight >= least) | ((shape & HASHTAG != 0) & (c.name >= 0)):
             weights[n] = (weight if weight < 1 else 1) * (_NESTED_WEIGHT if c.nested else 1)
             for k in range(_CLASSES):
                 evidence[n, _CLASSES + k] = math.log(classes[n, k] + 0.002) / 3 + 1
