@@ -1,5 +1,6 @@
 """The `streamgeo` command."""
 
+import gc
 import logging
 import signal
 import sys
@@ -32,6 +33,7 @@ for commands in (start, documents, query, topics, places, gazetteer, stream, ope
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # imports and batches make many objects, and few cycles
     logging.basicConfig(format="%(message)s")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # end as cleanly as on Ctrl-C
     try:
