@@ -65,7 +65,7 @@ def import_(
 
     folder = (to or settings.gazetteer or settings.folder / "gazetteer").expanduser().resolve()
     replacing = folder.is_dir() and any(folder.iterdir())
-    with output.progress("rows read") as advance:
+    with output.progress("rows read (a dump is read twice)") as advance:
         result = import_geonames(files, folder, advance)
     for rejected in result.examples:
         output.note(rejected)
