@@ -11,7 +11,7 @@ from streamgeo import Geoparser
 
 
 def run(bench: Bench) -> Iterator[Row]:
-    geoparser, flash = Geoparser(), GeoText()
+    geoparser = Geoparser()
     geoparser.parse_many(["Hail hit Paris, Texas, and #PrayForNepal"] * 2)  # loads the kernels
     articles = [record["text"] for record in bench.corpus("news/bbc2004")]
     tweets = [record["text"] for record in bench.corpus("news/events_crisis_tweets")]
@@ -19,9 +19,10 @@ def run(bench: Bench) -> Iterator[Row]:
     batch = [tweet for i, tweet in enumerate(tweets) if i % 8]
     with one_core():
         article_rate = len(articles) / seconds(lambda: geoparser.parse_many(articles))
-        flash_rate = len(articles) / seconds(lambda: [flash.extract(text) for text in articles])
         tweet_rate = len(batch) / seconds(lambda: geoparser.parse_many(batch))
         waits = [seconds(partial(geoparser.parse, tweet)) for tweet in singles]
+        flash = GeoText()  # only now, or the garbage collector would walk its tables in our time
+        flash_rate = len(articles) / seconds(lambda: [flash.extract(text) for text in articles])
     yield speedup("parse_many, articles", article_rate, "spaCy", bench.spacy_rate(articles), 60)
     yield speedup("parse_many, articles", article_rate, "flashgeotext", flash_rate, 1)
     yield speedup("parse_many, tweets", tweet_rate, "spaCy", bench.spacy_rate(batch), 30)

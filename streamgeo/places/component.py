@@ -50,17 +50,21 @@ class PlaceComponent:
 
 def _span(doc: Doc, mention: Mention) -> Span:
     label = "GPE" if mention.kind in _GOVERNED else "LOC"
-    span = doc.char_span(
-        mention.start, mention.end, label, mention.place_id or "", alignment_mode="expand"
-    )
+    id_ = mention.place_id or ""
+    span = doc.char_span(mention.start, mention.end, label, id_, alignment_mode="expand")
+    assert span is not None  # a mention is never only white space
     # Kept as plain values, so that the Doc can be saved or sent to another process.
-    doc.user_data["streamgeo", span.start_char, span.end_char] = asdict(mention)
+    doc.user_data[_key(span)] = asdict(mention)
     return span
 
 
 def _place(span: Span) -> Mention | None:
-    fields = span.doc.user_data.get(("streamgeo", span.start_char, span.end_char))
-    return fields and Mention(**fields)
+    fields = span.doc.user_data.get(_key(span))
+    return Mention(**fields) if fields else None
+
+
+def _key(span: Span) -> str:
+    return f"streamgeo:{span.start_char}:{span.end_char}"
 
 
 @Language.factory("streamgeo", default_config={"settings": {}}, assigns=["doc.ents", "doc.spans"])

@@ -21,6 +21,7 @@ from streamgeo.places.tagging.thesis import ThesisTagger
 from streamgeo.settings import Settings
 
 _BATCH_CHARACTERS = 150_000  # enough to hide NumPy's overhead, and still within the cache
+_CHARACTERS_A_DOCUMENT = 400  # what a document costs besides its text
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,9 +76,11 @@ class Geoparser:
         """The same as `parse` for each text, but several times faster."""
         if isinstance(texts, str):
             raise InputError("parse_many takes a list of texts. For one text, call parse.")
-        documents = [_document(text) for text in texts]
-        self.locate(documents)
-        return [Result(d.places, d.focus, d.entities) for d in documents]
+        results: list[Result] = []
+        for batch in _batches(map(_document, texts)):
+            self._locate(batch, None)
+            results += [Result(d.places, d.focus, d.entities) for d in batch]
+        return results
 
     def explain(
         self,
@@ -166,10 +169,13 @@ def _document(text: Any, title: Any = None, lat: Any = None, lon: Any = None) ->
     return Document("", text, title, lat=lat, lon=lon)
 
 
-def _batches(documents: Sequence[Document]) -> Iterator[Sequence[Document]]:
-    start = size = 0
-    for stop, document in enumerate(documents, 1):
-        size += len(document.text) + 20
-        if size >= _BATCH_CHARACTERS or stop == len(documents):
-            yield documents[start:stop]
-            start, size = stop, 0
+def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    batch, size = [], 0
+    for document in documents:
+        batch.append(document)
+        size += len(document.text) + _CHARACTERS_A_DOCUMENT
+        if size >= _BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -83,12 +83,13 @@ class MentionWriter:
 
     def write(self, documents: Sequence[Document], texts: Sequence[str], found: Verdicts) -> None:
         """Set each document's `places` and `focus`."""
-        spans, names = found.spans, self._names(found)
+        spans, selected = found.spans, select(found)
         places: list[list[Mention]] = [[] for _ in documents]
         votes: list[dict[Path, float]] = [{} for _ in documents]
         rows, starts, ends, of_span = (spans[f].tolist() for f in ("row", "start", "end", "name"))
         confidences = np.array([found.place, found.pinned], np.float64).round(3).tolist()
-        for i, located in select(found):
+        names = self._names(found, {of_span[i] for i, _ in selected})
+        for i, located in selected:
             row, start, end, confidence = rows[i], starts[i], ends[i], confidences[located][i]
             text, field, name = texts[row][start:end], FIELDS[row & 1], names[of_span[i]]
             if name is None:
@@ -107,8 +108,11 @@ class MentionWriter:
             check_count(len(mentions))
             document.places, document.focus = mentions, self._focus(own) if own else None
 
-    def _names(self, found: Verdicts) -> list[tuple[int, Any] | None]:
-        """Each name's place and alternatives, or None to leave it out; last, those of no name."""
+    def _names(self, found: Verdicts, wanted: set[int]) -> list[tuple[int, Any] | None]:
+        """Each name's place and alternatives, or None to leave it out; last, those of no name.
+
+        Only the `wanted` names get their alternatives.
+        """
         readings, beliefs = found.choices.readings, found.choices.beliefs
         rows, chosen = readings.rows.tolist(), found.chosen.tolist()
         others: list[tuple[Any, ...]] = [()] * len(chosen)
@@ -119,7 +123,7 @@ class MentionWriter:
         for belief, a, name in sorted(
             zip((-beliefs[at]).tolist(), at.tolist(), owners, strict=True)
         ):
-            if len(others[name]) < _MAX_ALTERNATIVES:
+            if name in wanted and len(others[name]) < _MAX_ALTERNATIVES:
                 others[name] += (self._alternative(rows[a], round(-100 * belief)),)
         names = [
             (rows[a], own) if self._demonyms or how != schema.DEMONYM else None

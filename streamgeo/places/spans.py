@@ -27,6 +27,7 @@ SPAN = np.dtype(
         ("link", "u1"),  # HAS_PARENT and IS_PARENT, set by the lookup step
         ("upper", "u1"),  # whether it is all in capitals
         ("in_hashtag", "u1"),  # whether it is only a part of a hashtag
+        ("announced", "u1"),  # whether it is an unlisted name after "village of" or the like
         ("evidence", "f4", EVIDENCE),
     ],
     align=True,

@@ -12,6 +12,7 @@ PATTERNS = {
     "LOC": ["Köln", "the Netherlands", "Qorvath", "Paris", "Texas", "Oslo"],
     "PER": ["Ada Lind"],
     "ORG": ["Siemens"],
+    "NORP": ["French", "Republican"],
     "DATE": ["Montag"],
 }
 
@@ -65,6 +66,11 @@ def test_a_pipeline_works_in_three_steps_and_on_long_texts(german, monkeypatch):
     geoparser.disambiguate(documents, geoparser.lookup(documents, geoparser.tag(documents)))
     assert [m.start for m in documents[0].places] == list(range(16, 110, 22))
     assert [len(document.entities) for document in documents] == [5, 0]
+
+
+def test_of_a_pipelines_groups_only_demonyms_can_be_places(german):
+    result = Geoparser(tagger=german, demonyms=True).parse("French and Republican voters")
+    assert [mention.name for mention in result] == ["France"]
 
 
 def test_a_pipeline_obeys_the_users_file(german, tmp_path):

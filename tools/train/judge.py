@@ -12,7 +12,8 @@ from tools.train.networks import Learner, average, class_gradient
 HIDDEN = 16
 MEMBERS = 3
 EPOCHS = 10
-DECAY = 3e-4
+DECAY = 1e-3
+EMPHASIS = {"geocorpora": 2.5}  # the only posts that were not chosen for naming a place
 
 
 def train_judge(examples) -> Network:
@@ -54,5 +55,5 @@ def judge_examples(part: Part, rounds, scorer, known=()):
         else:
             allowed[i, UNPINNED if same or id(gold) not in exact else NO_PLACE] = True
     keep = allowed.any(axis=1)
-    weights = np.full(keep.sum(), part.weight, np.float32)
+    weights = np.full(keep.sum(), part.weight * EMPHASIS.get(part.corpus, 1), np.float32)
     return judge.inputs(part.names.spans, choices)[0][keep], allowed[keep], weights

@@ -26,6 +26,7 @@ _READING = _CHOICE + 5
 _NEAR, _REGION, _COUNTRY, _OTHERS = map(
     column, ("within 120 km", "inside a named region", "same country", "any other place")
 )
+_ANNOUNCED = 0.8  # the least belief in a name after "village of", which the gold seldom shows
 _BACKED = 0.75  # a support of 0.3, as a feature
 
 
@@ -128,6 +129,8 @@ def _rule(
     """
     for i in range(len(spans)):
         place[i] = (1 - classes[i, NO_PLACE]) * (spans[i].weight > 0)
+        if spans[i].announced and place[i] < _ANNOUNCED:
+            place[i] = _ANNOUNCED
         if spans[i].name >= 0:
             b = best[spans[i].name]
             given = (hows[b] == schema.USER) | (hows[b] == schema.DEMONYM)

@@ -24,6 +24,7 @@ class Shortlists:
         self.alone = lru_cache(_CACHED)(self._alone)
         self.initials = lru_cache(_CACHED)(self._initials)
         self.within = lru_cache(_CACHED)(self._within)
+        self._areas = lru_cache(_CACHED)(self._describe_areas)
         self.beside = lru_cache(_CACHED)(self._beside)
 
     def _alone(self, name: int) -> Shortlist:
@@ -47,11 +48,14 @@ class Shortlists:
 
     def _beside(self, name: int, peers: Shortlist) -> Shortlist:
         """The reading of `name` that is a region like the best of `peers`, in its country."""
-        readings, places = self._gazetteer.readings(name)[:MAX_READINGS], self._gazetteer.places
-        own, peer = places.take(readings["place"]), places[np.frombuffer(peers, schema.ENTRY)[0][0]]
-        alike = (own["kind"] == schema.ADMIN1) & (own["country"] == peer["country"])
-        alike &= (readings["how"] == schema.OWN) & (own["id"] != peer["id"])
-        return self._best(readings[alike & (peer["kind"] == schema.ADMIN1)])
+        places, row = self._gazetteer.places, np.frombuffer(peers, schema.ENTRY)["place"][0]
+        if places["kind"][row] != schema.ADMIN1:
+            return b""
+        readings = self._gazetteer.readings(name)[:MAX_READINGS]
+        own = places.take(readings["place"])
+        alike = (own["kind"] == schema.ADMIN1) & (own["country"] == places["country"][row])
+        alike &= (readings["how"] == schema.OWN) & (readings["place"] != row)
+        return self._best(readings[alike])
 
     def _within(
         self, name: int, parents: Shortlist, comma: bool, listed: bool
@@ -61,26 +65,44 @@ class Shortlists:
         Both are empty if the name has no reading even near them. The result is None if the two are
         rather neighbours in a list ("Nevada, Ohio and Utah"), or the second is no parent.
         """
-        readings, outer = self._gazetteer.readings(name), np.frombuffer(parents, schema.ENTRY)
-        places, areas = (self._gazetteer.places.take(r["place"]) for r in (readings, outer))
-        big, kinds = places["kind"][0] <= schema.ADMIN1, areas["kind"]
-        city = kinds[0] > schema.ADMIN2 or any(areas["prominence"][kinds == schema.CITY] >= _FAMOUS)
-        if (listed and (big or city)) or (big and not comma):
+        outer = np.frombuffer(parents, schema.ENTRY)
+        areas, city = self._areas(parents)
+        readings = self._gazetteer.readings(name)
+        places = self._gazetteer.places.take(readings["place"])
+        big = places["kind"][0] <= schema.ADMIN1
+        if not areas or (listed and (big or city)) or (big and not comma):
             return None
-        county = (kinds == schema.ADMIN2) & ((outer["how"] != schema.SHORT) | (kinds == kinds[0]))
+        first = self._gazetteer.place(int(outer["place"][0]))
+        # "Georgia, US", but not "Mexico, Philippines".
+        least = _FAMOUS if big and first.kind == "country" else -np.inf
+        inside, holders = [], set[int]()
+        columns = (places[field].tolist() for field in ("prominence", *schema.PARENTS))
+        for i, (row, prominence, *above) in enumerate(
+            zip(readings["place"].tolist(), *columns, strict=True)
+        ):
+            if prominence >= least and (own := areas.intersection(above) - {row}):
+                inside.append(i)
+                holders |= own
+        if inside:
+            held = [i for i, row in enumerate(outer["place"].tolist()) if row in holders]
+            return self._best(readings.take(inside)), self._best(outer.take(held))
+        if big or city or listed or not comma or first.kind not in ("admin1", "country"):
+            return None
+        apart = distance_km(places["lat"][0], places["lon"][0], first.lat, first.lon)
+        near = apart - 2 * places["radius_km"][0] < 1.5 * first.radius_km + _BORDER_KM
+        return None if near else (b"", b"")
+
+    def _describe_areas(self, shortlist: Shortlist) -> tuple[frozenset[int], bool]:
+        """The rows of the readings that can be parents, and whether it may as well mean a city."""
+        readings = np.frombuffer(shortlist, schema.ENTRY)
+        places = self._gazetteer.places.take(readings["place"])
+        kinds = places["kind"]
+        county = (kinds == schema.ADMIN2) & (
+            (readings["how"] != schema.SHORT) | (kinds == kinds[0])
+        )
         usable = county | (kinds == schema.ADMIN1) | (kinds == schema.COUNTRY)
-        above = np.array([places[level] for level in schema.PARENTS])
-        holds = (above[:, :, None] == outer["place"]).any(axis=0) & usable
-        holds &= readings["place"][:, None] != outer["place"]
-        if big and kinds[0] == schema.COUNTRY:  # "Georgia, US", but not "Mexico, Philippines"
-            holds &= places["prominence"][:, None] >= _FAMOUS
-        if holds.any():
-            return self._best(readings[holds.any(axis=1)]), self._best(outer[holds.any(axis=0)])
-        if big or city or listed or not comma or kinds[0] not in (schema.ADMIN1, schema.COUNTRY):
-            return None
-        apart = distance_km(places["lat"], places["lon"], areas["lat"][0], areas["lon"][0])
-        near = apart - 2 * places["radius_km"] < 1.5 * areas["radius_km"][0] + _BORDER_KM
-        return None if near[0] else (b"", b"")
+        famous = (places["prominence"][kinds == schema.CITY] >= _FAMOUS).any()
+        return frozenset(readings["place"][usable].tolist()), kinds[0] > schema.ADMIN2 or famous
 
 
 def pack(rows: NDArray[Any], hows: NDArray[Any]) -> Shortlist:

@@ -18,11 +18,12 @@ UNLISTED = 31  # the `how` and `kind` of a run that is no name, or only an obscu
 
 # `first` to `last` are the tokens, both included; `run_first` to `run_last` the run around them.
 # `how`, `kind` and `prominence` are those of the name's first reading.
-_OF_SPAN = ("row", "start", "end", "name", "cue", "upper", "in_hashtag")
+_OF_SPAN = ("row", "start", "end", "name", "cue", "upper", "in_hashtag", "announced")
 _OWN = ("first", "last", "run_first", "run_last", "how", "kind", "nested")
 CANDIDATE = np.dtype([*((field, "i4") for field in _OF_SPAN + _OWN), ("prominence", "f4")])
 
 _HASHTAGS = t.HASHTAG | IN_HASHTAG  # a hashtag's first word has both
+(_OF,) = ((np.array([t.FNV_BASIS]) ^ ord("o")) * t.FNV_PRIME ^ ord("f")) * t.FNV_PRIME  # its key
 _LONGEST_RUN = 8
 _KNOWN_IN_LOWER_CASE = 3.7  # the least prominence of a place that is found without its capital
 _HIDES_SHORTER_NAMES = 5.3  # "York" in "New York" is not worth a thought
@@ -121,8 +122,10 @@ def _scan(
                 dot &= short & (kind == schema.ADMIN1) & (how > schema.OWN) & (how != schema.SHORT)
                 new.start, new.end = tokens[i].start, tokens[last].end + dot  # "Calif."
                 new.cue = cues[after] * (after > last)  # "Washington state", "state of Georgia"
-                if (new.cue == 0) & (i - 2 >= bounds[row]):
-                    new.cue = cues[i - 2] * (roles[i - 1] & w.PLAIN != 0)
+                before = cues[i - 2] * (roles[i - 1] & w.PLAIN != 0) if i - 2 >= bounds[row] else 0
+                new.cue = new.cue if new.cue else before
+                town_of = (before == schema.CITY + 1) & (tokens[i - 1].key == _OF)
+                new.announced = town_of & (how == UNLISTED)
                 more = (after > last) & (tokens[after].shape & _HASHTAGS == IN_HASHTAG)
                 new.in_hashtag = more | (tokens[i].shape & _HASHTAGS == IN_HASHTAG)
                 n += 1

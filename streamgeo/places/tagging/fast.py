@@ -112,7 +112,7 @@ def _weigh(
                     evidence[n, _MEANS + k] += classes[m, k]
                 if classes[m, PLACE] > evidence[n, _MAXIMA]:
                     evidence[n, _MAXIMA] = classes[m, PLACE]
-        weight = 1.0 * (c.how == schema.USER)
+        weight = 1.0 * ((c.how == schema.USER) | (c.announced != 0))
         for k in range(_CLASSES):
             evidence[n, k], evidence[n, _MEANS + k] = classes[n, k], evidence[n, _MEANS + k] / count
             weight += weights_by_how[c.how, k] * (

@@ -19,7 +19,7 @@ _AROUND = (
     "first", "last", "head", "lead", "left1", "right1", "left2", "right2", "left3", "right3",
     "before", "after",
 )  # fmt: skip
-FIRST, LAST, HEAD = range(3)
+LAST = _AROUND.index("last")
 _TOKENS = len(_AROUND)
 _WITH_VECTORS = 8  # the first so many of them
 MEASURES = 15

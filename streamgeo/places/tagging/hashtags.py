@@ -11,7 +11,7 @@ from streamgeo.text.tokens import tokenize
 
 IN_HASHTAG = 1 << 13  # a further bit of a token's shape: one word of a hashtag that has several
 
-_HASHTAG = re.compile(r"(?<=#)\w{4,60}\b")
+_HASHTAG = re.compile(r"#(\w{4,60})\b")
 # Hashtags without capitals are cut only at words that often frame a place's name.
 _OPENING = r"pray(?:ers|ing)?(?:for|4)|standwith|helpfor|occupy|onlyin|visit|save"
 _CLOSING = (
@@ -64,11 +64,11 @@ def _space(text: str, base: int, added: list[int], edges: list[int]) -> str:
     earlier = len(added)
 
     def replace(match: re.Match[str]) -> str:
-        words, cuts = _cut(match[0])
+        words, cuts = _cut(match[1])
         if " " in words:
-            start = base + match.start() + len(added) - earlier
-            added.extend(start + cut + i for i, cut in enumerate(cuts))
+            start = base + match.start(1) + len(added) - earlier
+            added.extend([start + cut + i for i, cut in enumerate(cuts)])
             edges.extend((start, start + len(words)))
-        return words
+        return "#" + words
 
     return _HASHTAG.sub(replace, text)

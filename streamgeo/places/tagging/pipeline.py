@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from streamgeo.errors import SettingsError
-from streamgeo.places.gazetteer import Gazetteer
+from streamgeo.places.gazetteer import Gazetteer, schema
 from streamgeo.places.spans import FIELDS, SPAN, Entities, Spans
 from streamgeo.places.tagging.thesis import ThesisTagger
 
@@ -50,8 +50,9 @@ class PipelineTagger:
                 entities[row >> 1].append({"text": text, "kind": _OTHERS[label], **where})
             elif label in _PLACES or label in _DEMONYMS:
                 left, right, name = self._look_up(text)
-                blocked = name >= 0 and not len(self._gazetteer.readings(name))
-                if not blocked and (label in _PLACES or name >= 0):
+                hows = self._gazetteer.readings(name)["how"].tolist()
+                blocked = name >= 0 and not hows
+                if hows[:1] == [schema.DEMONYM] or (label in _PLACES and not blocked):
                     found.append((row, start + left, start + right, name, text.isupper()))
         spans = np.zeros(len(found), SPAN)
         spans[["row", "start", "end", "name", "upper"]], spans["weight"] = found, 1
@@ -71,12 +72,12 @@ class PipelineTagger:
 
     def _look_up(self, text: str) -> tuple[int, int, int]:
         """The part of an entity that is a name, and that name or -1."""
-        left = 4 * text.lower().startswith("the ")
-        right = len(text) - 2 * text.endswith(("'s", "’s"))
-        for start, end in ((0, len(text)), (left, right))[text.startswith("the ") :]:
-            if (name := self._gazetteer.lookup(text[start:end])) >= 0:
-                return start, end, name
-        return left, right, -1
+        whole = self._gazetteer.lookup(text)
+        if whole >= 0 and not text.startswith("the "):  # "The Hague", but not "the Netherlands"
+            return 0, len(text), whole
+        start = 4 * text.lower().startswith("the ")
+        end = len(text) - 2 * text.endswith(("'s", "’s"))
+        return start, end, self._gazetteer.lookup(text[start:end])
 
 
 def _pieces(texts: Sequence[str]) -> Iterator[tuple[str, Any]]:
