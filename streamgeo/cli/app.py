@@ -41,3 +41,5 @@ def main() -> None:
     except StreamgeoError as error:
         note(f"Error: {error}")
         sys.exit(1)
+    finally:
+        gc.freeze()  # spares the exit a last pass over every object

@@ -29,7 +29,8 @@ class Area(ABC):
         return np.arange(south, north + 1, dtype=np.uint8)
 
     def holds(self, points: NDArray[Any]) -> NDArray[np.bool_]:
-        return self._covers(points["lat"], points["lon"]) & is_point(points, self._reach_km())
+        lat, lon = points["lat"].copy(), points["lon"].copy()  # packed fields are slow to compare
+        return self._covers(lat, lon) & is_point(points, self._reach_km())
 
     @abstractmethod
     def _latitudes(self) -> tuple[float, float]: ...
@@ -55,8 +56,17 @@ class Circle(Area):
         return self.radius_km
 
     def _covers(self, lat: NDArray[Any], lon: NDArray[Any]) -> NDArray[np.bool_]:
-        slack = 0.005  # stored coordinates are right to a few metres
-        return distance_km(self.lat, self.lon, lat, lon) <= self.radius_km + slack
+        # Trigonometry is slow, so two cheap bounds settle most points first.
+        reach_km = self.radius_km + 0.005  # stored coordinates are right to a few metres
+        degrees = reach_km / KM_PER_DEGREE
+        north, east = np.abs(lat - self.lat), np.abs(lon - self.lon)
+        east = np.minimum(east, 360 - east)
+        inside = north + east <= 0.99 * degrees  # going by meridian and parallel is never shorter
+        over_a_pole = abs(self.lat) + degrees >= 90
+        widest = 180 if over_a_pole else degrees / cos(radians(abs(self.lat) + degrees))
+        unsure = np.flatnonzero(~inside & (east <= 1.01 * widest))
+        inside[unsure] = distance_km(self.lat, self.lon, lat[unsure], lon[unsure]) <= reach_km
+        return inside
 
 
 @dataclass(frozen=True)
