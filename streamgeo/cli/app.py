@@ -4,6 +4,7 @@ import gc
 import logging
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
@@ -30,6 +31,23 @@ app = typer.Typer(
 )
 for commands in (start, documents, query, topics, places, gazetteer, stream, operations, serve):
     app.add_typer(commands.app)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"streamgeo {version('streamgeo')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -59,8 +59,8 @@ def enrich(
         with _reporting(conclude) as on_batch:
             for records in arriving(batches):
                 items, report = process(pipeline, records)
-                print_lines(item.document.to_json() for item in items)
                 on_batch(report)
+                print_lines(item.document.to_json() for item in items)
 
 
 @app.command()

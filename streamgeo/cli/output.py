@@ -18,6 +18,7 @@ def plain(value: object) -> str:
 
 
 def note(message: object) -> None:
+    sys.stdout.flush()  # keeps the order where both streams go to one place
     print(plain(message), file=sys.stderr, flush=True)
 
 

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from textwrap import shorten
 from typing import Annotated
 
 import typer
@@ -54,7 +55,10 @@ def demo(
 
 def _show(command: str, hits: Sequence[Hit]) -> None:
     print(f"\n$ streamgeo {command}")
-    rows = [(hit.id, f"{hit.score:.2f}", hit.place, hit.title or hit.snippet) for hit in hits]
+    rows = [
+        (hit.id, f"{hit.score:.2f}", hit.place, shorten(hit.title or hit.snippet, 70))
+        for hit in hits
+    ]
     print_table(("id", "score", "place", "title"), rows)
 
 
