@@ -144,7 +144,7 @@ def test_the_users_places_always_win_and_blocked_names_never(tmp_path):
 def test_too_many_mentions_are_refused(geoparser):
     sentence = "Flights to Nairobi resumed. "
     assert len(geoparser.parse(sentence * MAX_MENTIONS)) == MAX_MENTIONS
-    with pytest.raises(LimitError, match="over 5,000 times"):
+    with pytest.raises(LimitError, match="over 20,000 times"):
         geoparser.parse(sentence * (MAX_MENTIONS + 1))
     with pytest.raises(LimitError):
         geoparser.tag([Document("a", sentence * 3 * MAX_MENTIONS)])

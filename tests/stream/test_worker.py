@@ -143,7 +143,7 @@ def test_a_crashing_document_is_isolated_and_replayed_once_with_its_version(rig,
 
 
 def test_a_megabyte_goes_through_and_the_limits_hold(rig, letters):
-    paragraph = "Trains ran from Paris to London. " + "They were late, and nobody knew why. " * 12
+    paragraph = "Trains ran from Paris to London. " + "They were late, and nobody knew why. " * 2
     process(
         rig,
         {"id": "long", "text": paragraph * (MAX_MENTIONS // 2)},
