@@ -25,6 +25,9 @@ _FIELD_VOTES = (2.0, 1.0)  # a mention's say in the focus, by its field
 _FIRST_VOTE = 1.5
 _CACHED = 1 << 15
 
+# Mention's fields from place_id to radius_km.
+_PlaceFields = tuple[str, int | None, str, str, str | None, str | None, float, float, float]
+
 
 @dataclass(frozen=True, slots=True)
 class Verdicts:
@@ -133,7 +136,7 @@ class MentionWriter:
         ]
         return [*names, (-1, ())]
 
-    def _describe(self, row: int) -> tuple[tuple[Any, ...], Any, Path]:
+    def _describe(self, row: int) -> tuple[_PlaceFields, Any, Path]:
         """A place's fields in Mention's order, its ancestors, and its path for the focus."""
         p, record = self._gazetteer.place(row), self._gazetteer.places[row]
         areas = (int(record[level]) for level in ("country", "admin1", "admin2"))

@@ -138,7 +138,8 @@ class SourceMemory:
             return {name: self._sources[name].to_bytes() for name in self._changed}
 
     def _use(self, name: str) -> _Source:
-        source = self._sources[name] = self._sources.pop(name, None) or _Source()
+        known = self._sources.pop(name, None)
+        source = self._sources[name] = known or _Source()
         if len(self._sources) > MAX_SOURCES:
             oldest = next(iter(self._sources))
             del self._sources[oldest]
