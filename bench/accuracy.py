@@ -38,10 +38,12 @@ def outcomes(geoscore, gold, predicted):
 def run(bench: Bench) -> Iterator[Row]:
     geoscore = runpy.run_path(str(bench.shared / "tools" / "geoscore"))["score"]
     golds = {name: bench.corpus(f"geo/{name}.dev") for name in CORPORA}
+    pooled = []
     for name, gold in golds.items():
         predicted = predict(Geoparser(), gold, SourceMemory())
         scores = geoscore(gold, predicted)
-        error = calibration_error(*zip(*outcomes(geoscore, gold, predicted), strict=True))
+        pooled += (judged := list(outcomes(geoscore, gold, predicted)))
+        error = calibration_error(*zip(*judged, strict=True))
         shown = ["span_f1", "near", "exact"]
         if name in TARGETS:
             yield at_least(f"{name}: found F1", scores["found_f1"], TARGETS[name][0])
@@ -50,6 +52,9 @@ def run(bench: Bench) -> Iterator[Row]:
             shown = ["found_f1", "located_f1", *shown[:-1]]
         yield at_most(f"{name}: calibration error", error, 0.05)
         yield Row(f"{name}: {', '.join(shown)}", ", ".join(f"{scores[key]:.3f}" for key in shown))
+    yield at_most(
+        "all four: calibration error", calibration_error(*zip(*pooled, strict=True)), 0.05
+    )
     baselines = BASELINES | (
         {"spaCy tagger": {"tagger": f"spacy:{bench.pipeline}"}} if bench.long else {}
     )

@@ -34,7 +34,8 @@ T = TypeVar("T")
 
 def warm_up(settings: Settings) -> str | None:
     """Load and compile what the built-in stages need. Returns their error, if they fail."""
-    item = Item.of(Document("warm-up", "Hail hit Paris, Texas, on Monday."))
+    # A source loads River and SciPy now, rather than while documents wait.
+    item = Item.of(Document("warm-up", "Hail hit Paris, Texas, on Monday.", source="warm-up"))
     Pipeline(settings).run([item])
     return item.error
 
