@@ -34,10 +34,11 @@ T = TypeVar("T")
 
 def warm_up(settings: Settings) -> str | None:
     """Load and compile what the built-in stages need. Returns their error, if they fail."""
-    # A source loads River and SciPy now, rather than while documents wait.
-    item = Item.of(Document("warm-up", "Hail hit Paris, Texas, on Monday.", source="warm-up"))
-    Pipeline(settings).run([item])
-    return item.error
+    # A source's second document loads River and SciPy: better now than while others wait.
+    text = "Hail hit Paris, Texas, on Monday."
+    items = [Item.of(Document(id_, text, source="warm-up")) for id_ in ("first", "second")]
+    Pipeline(settings).run(items)
+    return items[0].error or items[1].error
 
 
 @dataclass
