@@ -1,5 +1,6 @@
 PYTHON ?= python3
 SHARED ?= ../shared
+SPACY_PIPELINE ?= .cache/spacy/en_core_web_sm/en_core_web_sm-3.8.0
 BIN := .venv/bin
 
 .PHONY: demo test lint kafka bench
@@ -19,8 +20,13 @@ kafka: .venv/.installed
 	$(BIN)/python -m tools.kafka
 
 # Such as: make bench ARGS="geoparse accuracy", or ARGS=--long
-bench: .venv/.installed-bench
-	$(BIN)/python -m bench --shared $(SHARED) $(ARGS)
+bench: .venv/.installed-bench $(SPACY_PIPELINE)
+	$(BIN)/python -m bench --shared $(SHARED) --spacy $(SPACY_PIPELINE) $(ARGS)
+
+# The peer is not on PyPI.
+.cache/spacy/%:
+	micromamba create -yq --no-deps -p "$$PWD/.cache/spacy" -c conda-forge \
+		spacy-model-en_core_web_sm=3.8.0
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \

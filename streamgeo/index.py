@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from threading import Lock
+from threading import Event, Lock, Thread
 from typing import TYPE_CHECKING, Any, Self
 
 from streamgeo.document import Document, from_millis, now_millis
@@ -96,12 +96,24 @@ class Index(Queries, Learning):
         batches: Iterable["Records"],
         *,
         processes: int = 1,
+        endless: bool = False,
         on_batch: Callable[[Report], None] = _log_errors,
     ) -> Report:
-        """Like `add`, for the batches that `streamgeo.sources.read` gives."""
+        """Like `add`, for the batches that `streamgeo.sources.read` gives.
+
+        For an `endless` source, a thread keeps up the models and retention while nothing arrives.
+        """
         from streamgeo.pipeline.batches import ingest
 
-        return self._total(ingest(self._pipeline, batches, processes, self._lead), on_batch)
+        if not endless:
+            return self._total(ingest(self._pipeline, batches, processes, self._lead), on_batch)
+        stop = Event()
+        (leading := Thread(target=self._leader.run, args=(stop,), daemon=True)).start()
+        try:
+            return self._total(ingest(self._pipeline, batches, 1, lambda: None), on_batch)
+        finally:
+            stop.set()
+            leading.join()
 
     def enrich(self, documents: Iterable[Input] | Input) -> list[Document]:
         """Enrich documents with the store's models, and store nothing. A bad one raises."""

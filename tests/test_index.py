@@ -9,6 +9,7 @@ from streamgeo import AsyncIndex, Index
 from streamgeo.errors import InputError, NotFoundError
 from streamgeo.sources import read
 from streamgeo.text.assets import DATA
+from tests.support import wait_for
 
 DOCUMENTS = [
     {"id": "hail", "text": "Hail hit Paris, Texas.", "published": "2026-12-01", "desk": "local"},
@@ -103,6 +104,14 @@ def test_several_processes_give_the_store_that_one_gives(settings):
             return places, index.stats().grid_total
 
     assert stored(2) == stored(1)
+
+
+def test_models_are_learned_while_an_endless_source_is_quiet(index):
+    def feed():
+        yield from read([str(DATA / "sample.jsonl")])
+        wait_for(lambda: "lda" in index.stats().models)
+
+    assert index.ingest(feed(), endless=True).indexed == len(index) == 150
 
 
 def test_the_async_twin(settings):

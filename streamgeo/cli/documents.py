@@ -83,7 +83,7 @@ def ingest(
         for warning in index.store.warnings():
             note(f"Warning: {warning}")
         with _reporting(print_json if json else print) as on_batch:
-            index.ingest(batches, processes=processes, on_batch=on_batch)
+            index.ingest(batches, processes=processes, endless=options.follow, on_batch=on_batch)
 
 
 @app.command()
