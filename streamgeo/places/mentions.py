@@ -1,5 +1,6 @@
 """From judged spans to a document's mentions and focus."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -90,10 +91,11 @@ class MentionWriter:
         places: list[list[Mention]] = [[] for _ in documents]
         votes: list[dict[Path, float]] = [{} for _ in documents]
         rows, starts, ends, of_span = (spans[f].tolist() for f in ("row", "start", "end", "name"))
-        confidences = np.array([found.place, found.pinned], np.float64).round(3).tolist()
+        beliefs = found.place.tolist(), found.pinned.tolist()
         names = self._names(found, {of_span[i] for i, _ in selected})
         for i, located in selected:
-            row, start, end, confidence = rows[i], starts[i], ends[i], confidences[located][i]
+            row, start, end = rows[i], starts[i], ends[i]
+            confidence = round(1000 * beliefs[located][i]) / 1000
             text, field, name = texts[row][start:end], FIELDS[row & 1], names[of_span[i]]
             if name is None:
                 continue
@@ -121,11 +123,9 @@ class MentionWriter:
         others: list[tuple[Any, ...]] = [()] * len(chosen)
         plausible = beliefs >= _LEAST_ALTERNATIVE
         plausible[found.chosen] = False
-        at = plausible.nonzero()[0]
-        owners = (readings.offsets.searchsorted(at, "right") - 1).tolist()
-        for belief, a, name in sorted(
-            zip((-beliefs[at]).tolist(), at.tolist(), owners, strict=True)
-        ):
+        offsets = readings.offsets.tolist()
+        for belief, a in sorted((-beliefs.item(a), a) for a in plausible.nonzero()[0].tolist()):
+            name = bisect_right(offsets, a) - 1
             if name in wanted and len(others[name]) < _MAX_ALTERNATIVES:
                 others[name] += (self._alternative(rows[a], round(-100 * belief)),)
         names = [

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property, update_wrapper
+from operator import attrgetter
 from typing import Any, TypeVar, cast
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -25,8 +26,7 @@ class _Kernel:
     def _numba_type_(self) -> Any:  # lets one kernel call another
         return self._compiled._numba_type_
 
-    def __call__(self, *args: Any) -> Any:
-        return self._compiled(*args)
+    __call__ = property(attrgetter("_compiled"))  # no Python frame between caller and kernel
 
 
 def kernel(function: F) -> F:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
@@ -10,8 +11,10 @@ from numpy.typing import DTypeLike, NDArray
 
 def offsets_of(lengths: Sequence[int] | NDArray[Any]) -> NDArray[np.int64]:
     """Where rows of these lengths start, and where the last one ends."""
+    if not isinstance(lengths, np.ndarray):  # often a list of one or two
+        return np.fromiter(accumulate(lengths, initial=0), np.int64, len(lengths) + 1)
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.add.accumulate(np.asarray(lengths, np.int64), out=offsets[1:])
+    np.add.accumulate(lengths, dtype=np.int64, out=offsets[1:])
     return offsets
 
 
@@ -22,7 +25,7 @@ def spans(starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.int64]:
     [7, 8, 2, 3, 4]
     """
     offsets = offsets_of(lengths)
-    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    return (starts - offsets[:-1]).repeat(lengths) + np.arange(offsets[-1])
 
 
 def joined(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
@@ -50,11 +53,11 @@ class Ragged:
         return self.values[self.offsets[row] : self.offsets[row + 1]]
 
     def lengths(self) -> NDArray[np.int64]:
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     def owners(self) -> NDArray[np.int64]:
         """The row of each value."""
-        return np.repeat(np.arange(len(self)), self.lengths())
+        return np.arange(len(self)).repeat(self.lengths())
 
     def take(self, rows: Sequence[int] | NDArray[Any]) -> Self:
         chosen = np.asarray(rows, np.int64)
@@ -73,7 +76,7 @@ class Ragged:
     @classmethod
     def from_bytes(cls, rows: Sequence[bytes], dtype: DTypeLike) -> Self:
         values = np.frombuffer(bytearray().join(rows), dtype)
-        return cls(offsets_of([len(row) for row in rows]) // values.itemsize, values)
+        return cls(offsets_of([len(row) // values.itemsize for row in rows]), values)
 
     @classmethod
     def concatenate(cls, parts: Sequence["Ragged"]) -> Self:

@@ -71,10 +71,10 @@ def verdicts(spans: Spans, choices: Choices, judge: Network | None) -> tuple[Flo
     Without a `judge`, the tagger's word is taken that all are places.
     """
     seen, pinned = inputs(spans, choices)
-    place = np.ones(len(spans), np.float32)
-    if judge:
-        readings, classes = choices.readings, softmax(judge(seen))
-        _rule(spans, classes, readings.hows, readings.places, choices.best, place, pinned)
+    if judge is None:
+        return np.ones(len(spans), np.float32), pinned
+    readings, classes, place = choices.readings, softmax(judge(seen)), np.empty(len(spans), "f4")
+    _rule(spans, classes, readings.hows, readings.places, choices.best, place, pinned)
     return place, pinned
 
 

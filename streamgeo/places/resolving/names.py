@@ -45,7 +45,7 @@ def look_up(spans: Spans, texts: Sequence[str], shortlists: Shortlists) -> Names
     """Group the spans, whose "name" is rewritten and whose "link" and "listed" are set."""
     names, documents = spans["name"].tolist(), (spans["row"] >> 1).tolist()
     narrowed = _narrow_initials(spans, texts, shortlists)
-    if links := _links(spans, texts):
+    if len(spans) > 1 and (links := _links(spans, texts)):
         _note_lists(spans, links)
         _narrow_by_parents(spans, texts, links, shortlists, narrowed)
     settled = {(documents[i], names[i]): shortlist for i, shortlist in narrowed.items()}

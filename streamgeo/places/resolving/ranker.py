@@ -54,7 +54,7 @@ class Readings:
         self.places = gazetteer.places.take(self.rows)
         self.documents = names.documents
         self._names = np.zeros(len(names.documents), _NAME)
-        self._fixed = np.zeros((len(self.rows), _FIXED), np.float32)
+        self._fixed = np.zeros((len(self.rows), FEATURES), np.float32)  # with no support
         self.prior = np.empty(len(self.rows), np.float32)
         countries = self.places["country_code"].copy().view("<u2")
         own = (self.offsets, self.hows, self.places, countries, _ENGLISH_SPEAKING)
@@ -67,25 +67,25 @@ class Readings:
     def support(self, scores: Floats) -> Floats:
         """Each reading's support, if the others are believed as `scores` say."""
         beliefs, best = softmax_within(scores, self.offsets)
-        support, related = (
-            np.zeros((len(scores), s.WIDTH), np.float32),
-            np.empty(s.WIDTH, np.float32),
-        )
-        if len(best) > 1:
-            names, centres = (self._names, self.offsets), np.zeros(s.MAX_CLUSTERS, s.CENTRE)
-            s.add_support(*names, self.rows, self.places, beliefs, related, support)
-            s.add_clusters(*names, self.places, beliefs, best, centres, support)
+        support = np.zeros((len(scores), s.WIDTH), np.float32)
+        names, related = (self._names, self.offsets), np.empty(s.WIDTH, np.float32)
+        s.add_support(*names, self.rows, self.places, beliefs, related, support)
+        centres = np.zeros(s.MAX_CLUSTERS, s.CENTRE)
+        s.add_clusters(*names, self.places, beliefs, best, centres, support)
         return support
 
     def features(self, scores: Floats) -> Floats:
+        features = self._fixed.copy()
         # The fourth root tells a faint support from none, and flattens a long list's.
-        return np.concatenate([self._fixed, np.sqrt(np.sqrt(self.support(scores)))], axis=1)
+        features[:, _FIXED:] = np.sqrt(np.sqrt(self.support(scores)))
+        return features
 
     def rank(self, rounds: list[Network]) -> tuple[Floats, Floats]:
         """The last round's scores, and the features that they came from."""
-        scores = self.prior
-        for network in rounds:
-            features = self.features(scores)
+        scores, features = self.prior, self._fixed
+        alone = len(self.documents) == 1  # as in most posts: no other name has beliefs to hear
+        for network in rounds[-1:] if alone else rounds:
+            features = features if alone else self.features(scores)
             scores = network(features).ravel()
         return scores, features
 

@@ -37,11 +37,18 @@ class Candidates:
 
     def spans(self, keep: NDArray[Any]) -> Spans:
         """The candidates at the positions `keep`, as spans that are sure to be places."""
-        found, spans = self.found.take(keep), np.zeros(len(keep), SPAN)
-        for field in _OF_SPAN:
-            spans[field] = found[field]
-        spans["weight"] = 1
+        spans = np.zeros(len(keep), SPAN)
+        _copy(self.found.take(keep), spans)
         return spans
+
+
+@kernel
+def _copy(found: NDArray[Any], spans: Spans) -> None:
+    for n in range(len(found)):
+        c, span = found[n], spans[n]
+        span.row, span.start, span.end, span.name, span.weight = c.row, c.start, c.end, c.name, 1
+        span.cue, span.upper = c.cue, c.upper
+        span.in_hashtag, span.announced = c.in_hashtag, c.announced
 
 
 def find_candidates(words: w.Words, gazetteer: Gazetteer) -> Candidates:

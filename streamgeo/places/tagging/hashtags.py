@@ -3,14 +3,18 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from streamgeo.text.kernel import kernel
 from streamgeo.text.ragged import Ragged
 from streamgeo.text.tokens import tokenize
 
 IN_HASHTAG = 1 << 13  # a further bit of a token's shape: one word of a hashtag that has several
 
+_END = 1 << 62  # past every position
 _HASHTAG = re.compile(r"#(\w{4,60})\b")
 # Hashtags without capitals are cut only at words that often frame a place's name.
 _OPENING = r"pray(?:ers|ing)?(?:for|4)|standwith|helpfor|occupy|onlyin|visit|save"
@@ -51,13 +55,30 @@ def tokenize_hashtags(texts: Sequence[str]) -> Ragged:
     ]
     rows = tokenize(spaced).rows
     if edges:
-        tokens, bases = rows.values, rows.owners() << 32
-        starts, spaces = bases + tokens["start"], np.array(added, np.int64)
-        tokens["shape"] |= np.searchsorted(edges, starts, "right") % 2 * IN_HASHTAG
-        before = spaces.searchsorted(bases)
-        tokens["start"] -= spaces.searchsorted(starts) - before
-        tokens["end"] -= spaces.searchsorted(bases + tokens["end"]) - before
+        _restore(rows.values, rows.offsets, np.array([*added, _END]), np.array([*edges, _END]))
     return rows
+
+
+@kernel
+def _restore(
+    tokens: NDArray[Any], bounds: NDArray[Any], added: NDArray[Any], edges: NDArray[Any]
+) -> None:
+    """Take the added spaces out of the tokens' offsets, and mark the words of cut hashtags."""
+    space = edge = 0
+    for row in range(len(bounds) - 1):
+        base = row << 32
+        while added[space] < base:
+            space += 1
+        earlier = space
+        for i in range(bounds[row], bounds[row + 1]):
+            token = tokens[i]
+            while added[space] < base + token.start:
+                space += 1
+            while edges[edge] <= base + token.start:
+                edge += 1
+            token.shape |= edge % 2 * IN_HASHTAG
+            token.start -= space - earlier  # no token holds a space, so its end moves as far
+            token.end -= space - earlier
 
 
 def _space(text: str, base: int, added: list[int], edges: list[int]) -> str:
