@@ -38,22 +38,20 @@ class Tally:
     def _move_to(self, snapshot: Snapshot) -> None:
         pieces: list[Any] = [*snapshot.segments, *snapshot.removals]
         counted = {p: self._counted.get(p) or p.counts(self._index) for p in pieces}
-        self._learn([counted[p][0] for p in counted.keys() - self._counted.keys()])
         for piece in counted.keys() ^ self._counted.keys():
             keys, counts = counted.get(piece) or self._counted[piece]
-            sign = 1 if piece in counted else -1
-            self._counts[self._keys.searchsorted(keys)] += sign * counts.astype(np.int32)
+            self._add(keys, counts.astype(np.int32) * (1 if piece in counted else -1))
         self._snapshot, self._counted = snapshot, counted
         if len(self._keys) > 2 * sum(len(keys) for keys, _ in counted.values()) + 1000:
             self._forget()
 
-    def _learn(self, lists: list[NDArray[Any]]) -> None:
-        keys = np.sort(np.concatenate([self._keys[-1:], *lists]))
-        keys = keys[np.append(True, keys[1:] != keys[:-1])]
+    def _add(self, keys: NDArray[Any], counts: NDArray[np.int32]) -> None:
         at = self._keys.searchsorted(keys)
-        if (new := self._keys.take(at) != keys).any():
+        new = self._keys.take(at) != keys
+        np.add.at(self._counts, at, counts * ~new)
+        if new.any():
             self._keys = np.insert(self._keys, at[new], keys[new])
-            self._counts = np.insert(self._counts, at[new], 0)
+            self._counts = np.insert(self._counts, at[new], counts[new])
 
     def _forget(self) -> None:
         """Drop the keys that no piece has any more, as an endless stream needs."""

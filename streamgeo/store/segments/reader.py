@@ -102,7 +102,8 @@ class Reader:
             segment, removals = self._stored[entry.name]
             known, segment.entry = segment.entry.removed, entry
         else:
-            segment, removals, known = StoredSegment(self._store, entry), [], None
+            segment = StoredSegment(self._store, entry, lasting=self._listed is not None)
+            removals, known = [], None
         if entry.removed["number"] and entry.removed != known:
             removals.append(Removal.stored(segment, known))
         return segment, removals

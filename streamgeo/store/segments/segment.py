@@ -136,9 +136,12 @@ class FreshSegment(Segment):
 
 
 class StoredSegment(Segment):
-    def __init__(self, store: Store, entry: Entry) -> None:
+    """One command reads only the parts of a column that it needs, a `lasting` process all of it."""
+
+    def __init__(self, store: Store, entry: Entry, *, lasting: bool = False) -> None:
         super().__init__(entry.rows, entry.last)
         self.entry, self._store = entry, store
+        self._reads_by_range = 0 if lasting else _READS_BY_RANGE
         self._reads: Counter[str] = Counter()
 
     def key(self, column: str) -> str:
@@ -187,7 +190,7 @@ class StoredSegment(Segment):
         if (
             name not in self._columns
             and len(spans) < _CHUNK
-            and self._reads[name] < _READS_BY_RANGE
+            and self._reads[name] < self._reads_by_range
         ):
             self._reads[name] += 1
             return self.fetch(name, spans)
