@@ -1,6 +1,8 @@
 """A document on its way through the stages."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any, Self
 
 import orjson
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
 class Item:
     document: Document
     digest: bytes  # of the input as it arrived, whatever users' stages do to it later
-    candidates: Any = None  # what tag or lookup hands to the next stage
+    candidates: Sequence[bytes] = ()  # what tag or lookup hands to the next stage
     vectors: dict[str, tuple[int, Any]] | None = None  # kind: (model version, vector)
 
     # Set by the last stage, or by the one that failed.
@@ -29,13 +31,16 @@ class Item:
         return cls(document, document.digest())
 
     def to_bytes(self) -> bytes:
-        """The message for a Kafka topic between two agents."""
-        d = self.document
-        return dumps([d.to_dict(), d.sequence, self.digest.hex(), self.candidates, self.vectors])
+        """The message for a Kafka topic between two agents: a line of JSON, then the candidates."""
+        d, sizes = self.document, [len(part) for part in self.candidates]
+        line = dumps([d.to_dict(), d.sequence, self.digest.hex(), sizes, self.vectors])
+        return b"".join([line, b"\n", *self.candidates])
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        record, sequence, digest, candidates, vectors = orjson.loads(data)
+        end = data.index(b"\n")
+        record, sequence, digest, sizes, vectors = orjson.loads(data[:end])
         document = Document.from_dict(record)
         document.sequence = sequence
+        candidates = [data[a:b] for a, b in pairwise(accumulate(sizes, initial=end + 1))]
         return cls(document, bytes.fromhex(digest), candidates, vectors)

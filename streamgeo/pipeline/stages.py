@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 from streamgeo.document import Document
 from streamgeo.errors import SettingsError, unknown
@@ -40,7 +40,7 @@ class Batch:
     def only(self, items: list[Item]) -> Self:
         return type(self)(items, self.geoparser, self.memory, self.models)
 
-    def hand_on(self, values: Sequence[Any]) -> None:
+    def hand_on(self, values: Sequence[Sequence[bytes]]) -> None:
         for item, value in zip(self.items, values, strict=True):
             item.candidates = value
 
@@ -60,7 +60,7 @@ def lookup(batch: Batch) -> None:
 def disambiguate(batch: Batch) -> None:
     looked_up = [item.candidates for item in batch.items]
     batch.geoparser.disambiguate(batch.documents, looked_up, batch.memory)
-    batch.hand_on([None] * len(batch.items))
+    batch.hand_on([()] * len(batch.items))
 
 
 def geoparse(batch: Batch) -> None:

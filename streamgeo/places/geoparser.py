@@ -8,13 +8,13 @@ from streamgeo.document import Document, Mention
 from streamgeo.errors import InputError, SettingsError, unknown
 from streamgeo.places import handover
 from streamgeo.places.gazetteer import Gazetteer, load_gazetteer
-from streamgeo.places.handover import Json
+from streamgeo.places.handover import Parts
 from streamgeo.places.mentions import Verdicts
 from streamgeo.places.resolving.names import look_up
 from streamgeo.places.resolving.resolver import Resolver
 from streamgeo.places.resolving.shortlists import Shortlists
 from streamgeo.places.sources import SourceMemory
-from streamgeo.places.spans import Tagger, check_crowding, rows_of
+from streamgeo.places.spans import Spans, Tagger, check_crowding, rows_of
 from streamgeo.places.tagging.fast import FastTagger
 from streamgeo.places.tagging.pipeline import PipelineTagger
 from streamgeo.places.tagging.thesis import ThesisTagger
@@ -109,35 +109,36 @@ class Geoparser:
         self, documents: Sequence[Document], memory: SourceMemory | None
     ) -> Verdicts | None:
         texts = rows_of(documents)
-        spans, entities = self._tagger(texts)
-        check_crowding(spans)
-        for i, document in enumerate(documents):
-            document.places, document.focus = [], None
-            document.entities = entities[i] if entities else []
+        spans = self._tag(documents, texts)
         if not len(spans):
             return None
         names = look_up(spans, texts, self._shortlists)
         return self._resolver.resolve(documents, texts, names, memory)
 
-    def tag(self, documents: Sequence[Document]) -> list[Json]:
-        """The first of `locate`'s three steps. Each gives the next one JSON value a document."""
-        spans, entities = self._tagger(rows_of(documents))
+    def _tag(self, documents: Sequence[Document], texts: Sequence[str]) -> Spans:
+        spans, entities = self._tagger(texts)
         check_crowding(spans)
-        return handover.dump_tagged(spans, entities, len(documents), self.gazetteer)
+        for i, document in enumerate(documents):
+            document.places, document.focus = [], None
+            document.entities = entities[i] if entities else []
+        return spans
 
-    def lookup(self, documents: Sequence[Document], tagged: Sequence[Json]) -> list[Json]:
+    def tag(self, documents: Sequence[Document]) -> list[Parts]:
+        """The first of `locate`'s three steps. Each gives the next some bytes for each document."""
+        spans = self._tag(documents, rows_of(documents))
+        return handover.dump_tagged(spans, len(documents), self.gazetteer)
+
+    def lookup(self, documents: Sequence[Document], tagged: Sequence[Parts]) -> list[Parts]:
         spans = handover.load_tagged(tagged, self.gazetteer)
         names = look_up(spans, rows_of(documents), self._shortlists)
-        return handover.dump_names(names, tagged, self.gazetteer)
+        return handover.dump_names(names, len(documents), self.gazetteer)
 
     def disambiguate(
         self,
         documents: Sequence[Document],
-        looked_up: Sequence[Json],
+        looked_up: Sequence[Parts],
         memory: SourceMemory | None = None,
     ) -> None:
-        for document, value in zip(documents, looked_up, strict=True):
-            document.entities = value["entities"]
         names = handover.load_names(looked_up, self.gazetteer)
         self._resolver.resolve(documents, rows_of(documents), names, memory)
 

@@ -1,86 +1,75 @@
-"""What the tag and lookup steps hand on, as one JSON value a document.
+"""What the tag and lookup steps hand on, as some bytes for each document.
 
 Names travel as their keys and places as their ids, since positions differ between gazetteers.
 """
 
-from base64 import b64decode, b64encode
 from collections.abc import Sequence
-from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
 from streamgeo.errors import InputError
 from streamgeo.places.gazetteer import Gazetteer
+from streamgeo.places.gazetteer.tables import entries
 from streamgeo.places.resolving.names import Names
-from streamgeo.places.resolving.shortlists import pack
-from streamgeo.places.spans import SPAN, Entities, Spans
-from streamgeo.text.ragged import Ragged
-from streamgeo.text.table import find
+from streamgeo.places.spans import SPAN, Spans
+from streamgeo.text.ragged import Ragged, joined, offsets_of
+from streamgeo.text.table import find_all
 
-Json = dict[str, Any]
+Parts = Sequence[bytes]  # one document's share of each of some arrays
 
-
-def dump_tagged(
-    spans: Spans, entities: Entities | None, count: int, gazetteer: Gazetteer
-) -> list[Json]:
-    """One value for each of `count` documents."""
-    keys, values = gazetteer.lexicon.keys, []
-    for i, own in enumerate(_split(spans, count)):
-        names, own["name"] = own["name"].copy(), -1
-        value = {"spans": _encode(own), "keys": _encode(keys[names] * (names >= 0))}
-        values.append(value | {"entities": entities[i] if entities else []})
-    return values
+_READING = np.dtype([("id", "i8"), ("how", "u1")])
 
 
-def load_tagged(values: Sequence[Json], gazetteer: Gazetteer) -> Spans:
+def dump_tagged(spans: Spans, count: int, gazetteer: Gazetteer) -> list[Parts]:
+    """The spans and their names' keys, for each of `count` documents."""
+    keys = gazetteer.lexicon.keys[spans["name"]] * (spans["name"] >= 0)
+    own = _split(spans, count)
+    own.values["name"] = -1
+    return _dump(own, Ragged(own.offsets, keys))
+
+
+def load_tagged(values: Sequence[Parts], gazetteer: Gazetteer) -> Spans:
     spans, (slots, keys, names, _) = _join(values), gazetteer.lexicon
-    wanted = Ragged.from_bytes([b64decode(value["keys"]) for value in values], np.uint64).values
-    found = np.array([find(slots, keys, key) if key else -1 for key in wanted], np.int32)
-    spans["name"] = np.where(names["count"][found] > 0, found, -1)
+    wanted = Ragged.from_bytes([parts[1] for parts in values], np.uint64).values
+    found = find_all(slots, keys, wanted)
+    spans["name"] = np.where((wanted > 0) & (names["count"][found] > 0), found, -1)
     return spans
 
 
-def dump_names(names: Names, tagged: Sequence[Json], gazetteer: Gazetteer) -> list[Json]:
-    firsts = names.documents.searchsorted(np.arange(len(tagged) + 1)).tolist()
-    ids = gazetteer.places["id"][names.readings.values["place"]].tolist()
-    hows, edges = names.readings.values["how"].tolist(), names.readings.offsets.tolist()
-    lists = [{"ids": ids[a:b], "hows": hows[a:b]} for a, b in pairwise(edges)]
-    values = []
-    for i, own in enumerate(_split(names.spans, len(tagged))):
-        own["name"] -= firsts[i] * (own["name"] >= 0)
-        value = {"spans": _encode(own), "names": lists[firsts[i] : firsts[i + 1]]}
-        values.append(value | {"entities": tagged[i]["entities"]})
-    return values
+def dump_names(names: Names, count: int, gazetteer: Gazetteer) -> list[Parts]:
+    """The spans, the number of each name's readings, and the readings."""
+    firsts = names.documents.searchsorted(np.arange(count + 1))
+    own, readings = _split(names.spans, count), np.empty(len(names.readings.values), _READING)
+    own.values["name"] -= firsts[own.owners()] * (own.values["name"] >= 0)
+    readings["id"] = gazetteer.places["id"][names.readings.values["place"]]
+    readings["how"] = names.readings.values["how"]
+    lengths = Ragged(firsts, names.readings.lengths())
+    return _dump(own, lengths, Ragged(names.readings.offsets[firsts], readings))
 
 
-def load_names(values: Sequence[Json], gazetteer: Gazetteer) -> Names:
-    spans = _join(values)
-    firsts = np.cumsum([0, *(len(value["names"]) for value in values)])
-    spans["name"] += firsts[spans["row"] >> 1] * (spans["name"] >= 0)
-    lists = [(i, name) for i, value in enumerate(values) for name in value["names"]]
-    rows = gazetteer.rows(np.array([id_ for _, name in lists for id_ in name["ids"]], np.int64))
+def load_names(values: Sequence[Parts], gazetteer: Gazetteer) -> Names:
+    spans, lengths = _join(values), Ragged.from_bytes([parts[1] for parts in values], np.int64)
+    spans["name"] += lengths.offsets[spans["row"] >> 1] * (spans["name"] >= 0)
+    readings = Ragged.from_bytes([parts[2] for parts in values], _READING).values
+    rows = gazetteer.rows(readings["id"])
     if (rows < 0).any():
         raise InputError("The lookup stage has another gazetteer: give every worker the same one.")
-    parts = np.split(rows, np.cumsum([len(name["ids"]) for _, name in lists]))
-    shortlists = [
-        (i, pack(own, name["hows"])) for (i, name), own in zip(lists, parts, strict=False)
-    ]
-    return Names.of(spans, shortlists)
+    shortlists = Ragged(offsets_of(lengths.values), entries(rows, readings["how"]))
+    return Names(spans, lengths.owners(), shortlists)
 
 
-def _split(spans: Spans, count: int) -> list[Spans]:
-    """Each document's spans, as if it were alone in its batch."""
-    edges, spans = spans["row"].searchsorted(2 * np.arange(count + 1)).tolist(), spans.copy()
-    spans["row"] &= 1
-    return [spans[a:b] for a, b in pairwise(edges)]
+def _dump(*arrays: Ragged) -> list[Parts]:
+    return list(zip(*[rows.to_bytes() for rows in arrays], strict=True))
 
 
-def _join(values: Sequence[Json]) -> Spans:
-    rows = Ragged.from_bytes([b64decode(value["spans"]) for value in values], SPAN)
+def _split(spans: Spans, count: int) -> Ragged:
+    """A copy of each document's spans, as if it were alone in its batch."""
+    own = Ragged(spans["row"].searchsorted(2 * np.arange(count + 1)), joined([spans]))
+    own.values["row"] &= 1
+    return own
+
+
+def _join(values: Sequence[Parts]) -> Spans:
+    rows = Ragged.from_bytes([parts[0] for parts in values], SPAN)
     rows.values["row"] += 2 * rows.owners()
     return rows.values
-
-
-def _encode(array: np.ndarray) -> str:
-    return b64encode(array.tobytes()).decode()

@@ -32,7 +32,9 @@ class Names:
         """The topic that leads to an agent other than the first."""
         return f"{self.prefix}.to-{topology}-{agent}"
 
+    def is_hop(self, topic: str) -> bool:
+        return re.fullmatch(re.escape(self.prefix) + r"\.to-[^.]+", topic) is not None
+
     def is_input(self, topic: str) -> bool:
         """Whether this namespace's workers read `topic`, under any topology."""
-        hop = re.escape(self.prefix) + r"\.to-[^.]+"
-        return topic == self.raw or re.fullmatch(hop, topic) is not None
+        return topic == self.raw or self.is_hop(topic)

@@ -10,13 +10,17 @@ from zlib import crc32
 from aiokafka import AIOKafkaProducer, TopicPartition
 from aiokafka.errors import MessageSizeTooLargeError
 from aiokafka.producer.message_accumulator import BatchBuilder
+from aiokafka.record.default_records import DefaultRecordBatch
 
 from streamgeo.settings import Settings
 from streamgeo.stream.cluster import MAX_MESSAGE_BYTES
 from streamgeo.stream.connection import client_options, kafka_errors
+from streamgeo.stream.names import Names
 
 _REQUEST_SECONDS = 30
 _BATCH_BYTES = 512 * 1024  # for one partition, before compression; a larger message goes alone
+# Between agents, zstd would take a sixth of a worker's time, for little: floats barely shrink.
+_SMALL, _QUICK = DefaultRecordBatch.CODEC_ZSTD, DefaultRecordBatch.CODEC_SNAPPY
 
 
 class Message(NamedTuple):
@@ -29,11 +33,7 @@ class Message(NamedTuple):
 @asynccontextmanager
 async def open_sender(settings: Settings) -> AsyncIterator["Sender"]:
     producer = AIOKafkaProducer(
-        **client_options(settings),
-        acks="all",
-        compression_type="zstd",
-        max_batch_size=_BATCH_BYTES,
-        request_timeout_ms=_REQUEST_SECONDS * 1000,
+        **client_options(settings), acks="all", request_timeout_ms=_REQUEST_SECONDS * 1000
     )
     try:
         with kafka_errors(settings, "connecting"):
@@ -50,6 +50,7 @@ class Sender:
 
     def __init__(self, settings: Settings, producer: AIOKafkaProducer) -> None:
         self._settings = settings
+        self._names = Names(settings)
         self._producer = producer
 
     async def send(self, messages: Sequence[Message]) -> list[int]:
@@ -78,8 +79,9 @@ class Sender:
     ) -> list[int]:
         """Send one partition's messages in order, in smaller batches if the topic refuses one."""
         too_large, most = [], len(run)
+        codec = _QUICK if self._names.is_hop(partition.topic) else _SMALL
         while run:
-            batch = self._producer.create_batch()
+            batch = BatchBuilder(_BATCH_BYTES, codec)
             for index in run[:most]:
                 _, key, value, headers = messages[index]
                 if not batch.append(key=key, value=value, timestamp=None, headers=[*headers]):

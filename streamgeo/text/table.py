@@ -42,3 +42,18 @@ def find(slots: NDArray[Any], keys: NDArray[Any], key: np.uint64) -> int:
     while slots[slot] >= 0 and keys[slots[slot]] != key:
         slot = (slot + 1) & mask
     return slots[slot]
+
+
+def find_all(slots: NDArray[Any], keys: NDArray[Any], wanted: NDArray[Any]) -> NDArray[np.int32]:
+    """`find` for each of the `wanted` keys."""
+    positions = np.empty(len(wanted), np.int32)
+    _find_each(slots, keys, wanted, positions)
+    return positions
+
+
+@kernel
+def _find_each(
+    slots: NDArray[Any], keys: NDArray[Any], wanted: NDArray[Any], positions: NDArray[Any]
+) -> None:
+    for i in range(len(wanted)):
+        positions[i] = find(slots, keys, wanted[i])

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from streamgeo.text.kernel import kernel
 from streamgeo.text.ragged import Ragged
-from streamgeo.text.table import build_table, find
+from streamgeo.text.table import build_table, find_all
 
 Arrays = dict[str, NDArray[Any]]
 Floats = NDArray[np.float32]
@@ -77,9 +77,7 @@ class Vocabulary:
         >>> Vocabulary(np.array([30, 10], np.uint32)).columns(np.array([10, 20])).tolist()
         [1, -1]
         """
-        columns = np.empty(len(ids), np.int32)
-        _locate(*self._table, ids.astype(np.uint64), columns)
-        return columns
+        return find_all(*self._table, ids.astype(np.uint64))
 
     def carry(self, other: "Vocabulary", matrix: Floats) -> Floats:
         """A matrix with a row for each of `other`'s terms, rearranged for these. New rows are 0."""
@@ -94,12 +92,6 @@ class Vocabulary:
         kept = np.flatnonzero((columns >= 0) & (weights != 0))
         offsets = np.searchsorted(kept, terms.offsets)
         return Bags(offsets, columns.take(kept), weights.take(kept).astype(np.float32, copy=False))
-
-
-@kernel
-def _locate(slots: NDArray[Any], keys: NDArray[Any], ids: NDArray[Any], out: NDArray[Any]) -> None:
-    for i in range(len(ids)):
-        out[i] = find(slots, keys, ids[i])
 
 
 @kernel

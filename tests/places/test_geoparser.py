@@ -7,7 +7,6 @@ import orjson
 import pytest
 
 from streamgeo import Document, Geoparser
-from streamgeo.document import dumps
 from streamgeo.errors import InputError, LimitError, SettingsError
 from streamgeo.limits import MAX_MENTIONS
 from streamgeo.places.centroid import resolve_centroid
@@ -109,8 +108,8 @@ def test_three_steps_in_any_batches_equal_one(texts, tagger):
     geoparser, memory = Geoparser(tagger=tagger), SourceMemory()
     fused, staged = documents_of(texts), documents_of(texts)
     geoparser.locate(fused, SourceMemory())
-    tagged = orjson.loads(dumps(geoparser.tag(staged[:7]) + geoparser.tag(staged[7:])))
-    looked_up = orjson.loads(dumps(geoparser.lookup(staged, tagged)))
+    tagged = geoparser.tag(staged[:7]) + geoparser.tag(staged[7:])
+    looked_up = geoparser.lookup(staged, tagged)
     for part in (slice(0, 1), slice(1, 40), slice(40, 41), slice(41, 41), slice(41, None)):
         geoparser.disambiguate(staged[part], looked_up[part], memory)
     assert staged == fused
