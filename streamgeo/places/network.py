@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamgeo.text.kernel import kernel, summing_kernel
+from streamgeo.text.kernel import LANES, kernel, summing_kernel
 
 Floats = NDArray[np.float32]
 
@@ -25,11 +26,24 @@ class Network:
     def __call__(self, inputs: Floats) -> Floats:
         if inputs.shape[1] != self.layers[0].shape[1] - 1:
             raise ValueError("These weights were trained on other features: train them again.")
-        for layer in self.layers:
-            outputs = np.empty((len(inputs), len(layer)), np.float32)
-            _apply(layer, inputs, layer is not self.layers[-1], outputs)
+        count = len(inputs)
+        for layer, hidden in self._padded:
+            outputs = np.empty((count, len(layer)), np.float32)
+            _apply(layer, inputs, hidden, np.zeros((2, layer.shape[1]), np.float32), outputs)
             inputs = outputs
-        return inputs
+        return np.ascontiguousarray(inputs[:, : len(self.layers[-1])])
+
+    @cached_property
+    def _padded(self) -> list[tuple[Floats, bool]]:
+        """Each layer in whole blocks, and whether it is hidden. Zeros fill the blocks."""
+        padded, width = [], self.layers[0].shape[1] - 1
+        for layer in self.layers:
+            blocks = np.zeros((len(layer) + -len(layer) % 4, width + LANES - width % LANES), "f4")
+            blocks[: len(layer), : layer.shape[1] - 1] = layer[:, :-1]
+            blocks[: len(layer), width] = layer[:, -1]
+            padded.append((blocks, layer is not self.layers[-1]))
+            width = len(blocks)
+        return padded
 
     def to_arrays(self, name: str) -> dict[str, Floats]:
         return {f"{name}.{i}": layer for i, layer in enumerate(self.layers)}
@@ -68,19 +82,23 @@ def _normalise(scores: Floats, offsets: NDArray[Any], out: Floats, best: NDArray
 
 
 @summing_kernel
-def _apply(layer: Floats, inputs: Floats, rectify: bool, outputs: Floats) -> None:
+def _apply(layer: Floats, inputs: Floats, rectify: bool, pair: Floats, outputs: Floats) -> None:
     # Not BLAS: its rounding depends on the size of the batch, and results must not.
-    width, last = inputs.shape[1], len(layer) - 1
-    for row in range(len(inputs)):
-        for j in range(0, len(layer), 4):  # four outputs share each load of an input
-            k, m, n = j + (j < last), j + 2 * (j + 1 < last), j + 3 * (j + 2 < last)
-            a, b, c, d = layer[j, width], layer[k, width], layer[m, width], layer[n, width]
-            for i in range(width):
-                value = inputs[row, i]
-                a += value * layer[j, i]
-                b += value * layer[k, i]
-                c += value * layer[m, i]
-                d += value * layer[n, i]
-            outputs[row, n], outputs[row, m], outputs[row, k], outputs[row, j] = d, c, b, a
-        for j in range(len(layer) * rectify):
-            outputs[row, j] *= outputs[row, j] > 0
+    width, least = inputs.shape[1], np.float32(0 if rectify else -np.inf)
+    pair[0, width] = pair[1, width] = 1  # meets the bias
+    for row in range(0, len(inputs), 2):  # two rows and four outputs share what is loaded
+        twin = row + (row + 1 < len(inputs))
+        for i in range(width):
+            pair[0, i], pair[1, i] = inputs[row, i], inputs[twin, i]
+        for j in range(0, len(layer), 4):
+            a = b = c = d = e = f = g = h = np.float32(0)
+            for i in range(layer.shape[1]):
+                x, y = pair[0, i], pair[1, i]
+                a, e = a + x * layer[j, i], e + y * layer[j, i]
+                b, f = b + x * layer[j + 1, i], f + y * layer[j + 1, i]
+                c, g = c + x * layer[j + 2, i], g + y * layer[j + 2, i]
+                d, h = d + x * layer[j + 3, i], h + y * layer[j + 3, i]
+            sums = (a, b, c, d, e, f, g, h)
+            for k in range(4):
+                outputs[twin, j + k] = sums[4 + k] if sums[4 + k] > least else least
+                outputs[row, j + k] = sums[k] if sums[k] > least else least

@@ -68,9 +68,8 @@ class Readings:
         """Each reading's support, if the others are believed as `scores` say."""
         beliefs, best = softmax_within(scores, self.offsets)
         support = np.zeros((len(scores), s.WIDTH), np.float32)
-        names, related = (self._names, self.offsets), np.empty(s.WIDTH, np.float32)
-        s.add_support(*names, self.rows, self.places, beliefs, related, support)
-        centres = np.zeros(s.MAX_CLUSTERS, s.CENTRE)
+        names, centres = (self._names, self.offsets), np.zeros(s.MAX_CLUSTERS, s.CENTRE)
+        s.add_support(*names, self.rows, self.places, beliefs, support)
         s.add_clusters(*names, self.places, beliefs, best, centres, support)
         return support
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from streamgeo.places.gazetteer.schema import ADMIN1, COUNTRY
 from streamgeo.places.sphere import EARTH_KM
-from streamgeo.text.kernel import kernel
+from streamgeo.text.kernel import LANES, kernel, summing_kernel
 
 RELATIONS = (
     "any other place", "a small place", "named beside its peers", "within 30 km", "within 120 km",
@@ -15,7 +15,6 @@ RELATIONS = (
     "inside a named region", "inside a named country", "holds a named place",
 )  # fmt: skip
 _COUNT = len(RELATIONS)
-_AT_ANY_DISTANCE = 3  # the first so many
 
 # A reading's support is RELATIONS to all other names, the same to those that stand close beside
 # it in the text, and the pull of the document's clusters.
@@ -25,8 +24,15 @@ _WINDOW = 24  # names further away in the text are not heard, which keeps the ti
 _BESIDE = 50  # characters
 _LEAST_VOTE = 0.01
 _LARGEST_LOCAL_KM = 120
-_FAR_KM = 3000
 _SMALL = 4.7  # prominence
+
+# In single precision, or the loop over voters would be done in double. A voter in another country
+# and over 3,000 km away has only the first three relations.
+_NONE, _EARTH_SQUARED, _FAR_SQUARED = np.array([0, EARTH_KM, 3000], np.float32) ** 2
+_KM30, _KM120, _KM500, _KM2000 = np.array([30, 120, 500, 2000], np.float32) ** 4
+# The rows of the voters' two tables.
+_VOTE, _HEARD, _X, _Y, _Z, _IS_SMALL, _IS_LOCAL = range(7)
+_ROW, _KIND, _COUNTRY, _ADMIN1, _ADMIN2 = range(5)
 
 MAX_CLUSTERS = 8
 CENTRE = np.dtype([(field, "f8") for field in ("x", "y", "z", "weight")])
@@ -34,57 +40,113 @@ _NEW_CLUSTER_KM = 400
 _PULL_KM = 200.0
 
 
-@kernel
 def add_support(
     names: NDArray[Any],
     offsets: NDArray[Any],
     rows: NDArray[Any],
     places: NDArray[Any],
     beliefs: NDArray[Any],
-    related: NDArray[Any],
     support: NDArray[Any],
 ) -> None:
-    """Add to `support[a]` the votes of other names' readings, for each relation they have to `a`.
+    """Give `support[a]` the votes of other names' readings, for each relation they have to `a`.
 
-    A reading's vote is the belief in it, times its name's voice. `related` is scratch space.
+    A reading's vote is the belief in it, times its name's voice.
     """
+    room = len(rows) + LANES
+    reals, wholes = np.zeros((7, room), np.float32), np.zeros((5, room), np.int32)
+    voters = np.empty(len(names) + 1, np.uint32), reals, wholes
+    _list_voters(names, offsets, rows, places, beliefs, *voters)
+    _count_votes(names, offsets, rows, places, *voters, support)
+
+
+@kernel
+def _list_voters(
+    names: NDArray[Any],
+    offsets: NDArray[Any],
+    rows: NDArray[Any],
+    places: NDArray[Any],
+    beliefs: NDArray[Any],
+    starts: NDArray[Any],
+    reals: NDArray[Any],
+    wholes: NDArray[Any],
+) -> None:
+    """Lay out the readings that have a vote by column, so that LANES are heard at once."""
+    n = starts[0] = 0
     for name in range(len(names)):
-        for other in range(name - _WINDOW, name + _WINDOW + 1):
-            if (other < 0) | (other >= len(names)) | (other == name):
-                continue
-            if names[other].document != names[name].document:
-                continue
+        for b in range(offsets[name], offsets[name + 1]):
+            q, vote = places[b], beliefs[b] * names[name].voice
+            reals[_VOTE, n], reals[_X, n], reals[_Y, n], reals[_Z, n] = vote, q.x, q.y, q.z
+            reals[_IS_SMALL, n] = q.prominence < _SMALL
+            reals[_IS_LOCAL, n] = q.radius_km < _LARGEST_LOCAL_KM
+            wholes[_ROW, n], wholes[_KIND, n], wholes[_COUNTRY, n] = rows[b], q.kind, q.country
+            wholes[_ADMIN1, n], wholes[_ADMIN2, n] = q.admin1, q.admin2
+            n += vote >= _LEAST_VOTE
+        starts[name + 1] = n
+
+
+@summing_kernel
+def _count_votes(
+    names: NDArray[Any],
+    offsets: NDArray[Any],
+    rows: NDArray[Any],
+    places: NDArray[Any],
+    starts: NDArray[Any],
+    reals: NDArray[Any],
+    wholes: NDArray[Any],
+    support: NDArray[Any],
+) -> None:
+    for turn in range(2 * len(names)):  # each name hears all others, and then those beside it
+        name, beside = turn >> 1, turn & 1
+        first = last = -1
+        for other in range(max(name - _WINDOW, 0), min(name + _WINDOW + 1, len(names))):
             gap = names[other].position - names[name].position
-            for b in range(offsets[other], offsets[other + 1]):
-                vote, q, area = beliefs[b] * names[other].voice, places[b], rows[b]
-                if vote < _LEAST_VOTE:
-                    continue
-                related[0], related[1] = 1, q.prominence < _SMALL
-                for a in range(offsets[name], offsets[name + 1]):
-                    p, count = places[a], _AT_ANY_DISTANCE
-                    square = squared_km(p, q)
-                    country = (p.country == q.country) & (p.country >= 0)
-                    peers = (p.kind == COUNTRY) | ((p.kind == ADMIN1) & country)
-                    related[2] = (p.kind == q.kind) & peers
-                    if country | (square < _FAR_KM**2):
-                        local = (p.radius_km < _LARGEST_LOCAL_KM) & (
-                            q.radius_km < _LARGEST_LOCAL_KM
-                        )
-                        count, fourth, own = _COUNT, square * square, rows[a]
-                        related[3] = local * 30.0**4 / (30.0**4 + fourth)
-                        related[4] = local * 120.0**4 / (120.0**4 + fourth)
-                        related[5] = 500.0**4 / (500.0**4 + fourth)
-                        related[6] = 2000.0**4 / (2000.0**4 + fourth)
-                        related[7] = (p.admin2 == q.admin2) & (p.admin2 >= 0)
-                        related[8] = (p.admin1 == q.admin1) & (p.admin1 >= 0)
-                        related[9] = country
-                        related[10] = (p.admin1 == area) | (p.admin2 == area)
-                        related[11] = p.country == area
-                        related[12] = (q.admin1 == own) | (q.admin2 == own) | (q.country == own)
-                    for r in range(count):
-                        support[a, r] += vote * related[r]
-                    for r in range(count * (gap * gap < _BESIDE**2)):
-                        support[a, _COUNT + r] += vote * related[r]
+            heard = (names[other].document == names[name].document) & (other != name)
+            heard &= gap * gap * beside < _BESIDE**2
+            for b in range(starts[other], starts[other + 1]):
+                reals[_HEARD, b] = reals[_VOTE, b] * heard
+            if heard:
+                first, last = other if first < 0 else first, other
+        if first < 0:
+            continue
+        start, end = starts[first], starts[last + 1]
+        stop = np.uint32(end + (start - end) % LANES)
+        for b in range(end, stop):
+            reals[_HEARD, b] = 0
+        for a in range(offsets[name], offsets[name + 1]):
+            p, own = places[a], rows[a]
+            anywhere = small = peers = km30 = km120 = km500 = km2000 = _NONE
+            county = region = country = in_region = in_country = holds = _NONE
+            for b in range(start, stop):
+                vote, area = reals[_HEARD, b], wholes[_ROW, b]
+                x, y, z = p.x - reals[_X, b], p.y - reals[_Y, b], p.z - reals[_Z, b]
+                square = (x * x + y * y + z * z) * _EARTH_SQUARED
+                same = (p.country == wholes[_COUNTRY, b]) & (p.country >= 0)
+                alike = (p.kind == COUNTRY) | ((p.kind == ADMIN1) & same)
+                anywhere += vote
+                small += vote * reals[_IS_SMALL, b]
+                peers += vote if alike & (p.kind == wholes[_KIND, b]) else _NONE
+                vote = vote if same | (square < _FAR_SQUARED) else _NONE
+                fourth, local = square * square, vote * reals[_IS_LOCAL, b]
+                km30 += local * _KM30 / (_KM30 + fourth)
+                km120 += local * _KM120 / (_KM120 + fourth)
+                km500 += vote * _KM500 / (_KM500 + fourth)
+                km2000 += vote * _KM2000 / (_KM2000 + fourth)
+                admin1, admin2 = wholes[_ADMIN1, b], wholes[_ADMIN2, b]
+                county += vote if (p.admin2 == admin2) & (admin2 >= 0) else _NONE
+                region += vote if (p.admin1 == admin1) & (admin1 >= 0) else _NONE
+                country += vote if same else _NONE
+                in_region += vote if (p.admin1 == area) | (p.admin2 == area) else _NONE
+                in_country += vote if p.country == area else _NONE
+                inside = (admin1 == own) | (admin2 == own) | (wholes[_COUNTRY, b] == own)
+                holds += vote if inside else _NONE
+            if p.radius_km >= _LARGEST_LOCAL_KM:
+                km30 = km120 = _NONE
+            sums = (
+                anywhere, small, peers, km30, km120, km500, km2000,
+                county, region, country, in_region, in_country, holds,
+            )  # fmt: skip
+            for r in range(_COUNT):
+                support[a, beside * _COUNT + r] = sums[r]
 
 
 @kernel

@@ -1,3 +1,6 @@
+import math
+from random import Random
+
 import numpy as np
 import pytest
 
@@ -7,7 +10,7 @@ from streamgeo.places.resolving.ranker import Readings
 from streamgeo.places.resolving.shortlists import pack
 from streamgeo.places.resolving.support import RELATIONS
 from streamgeo.places.spans import SPAN
-from streamgeo.places.sphere import distance_km
+from streamgeo.places.sphere import EARTH_KM, distance_km
 
 # Each name's document, offset and readings, which are believed equally.
 NAMES = [
@@ -18,16 +21,58 @@ NAMES = [
 ]
 
 
+def support_of(names, gazetteer):
+    spans = np.zeros(len(names), SPAN)
+    spans[["row", "start", "name", "weight"]] = [
+        (2 * document + 1, start, i, 1) for i, (document, start, _) in enumerate(names)
+    ]
+    lists = [(document, pack(rows, schema.OWN)) for document, _, rows in names]
+    readings = Readings(Names.of(spans, lists), gazetteer)
+    return readings.support(np.zeros(len(readings.rows), np.float32))
+
+
 @pytest.fixture(scope="module")
 def support(geoparser):
-    find, spans = geoparser.gazetteer.find, np.zeros(len(NAMES), SPAN)
-    spans[["row", "start", "name", "weight"]] = [
-        (2 * document + 1, start, i, 1) for i, (document, start, _) in enumerate(NAMES)
-    ]
-    lists = [(d, pack([find(p).row for p in own], schema.OWN)) for d, _, own in NAMES]
-    readings = Readings(Names.of(spans, lists), geoparser.gazetteer)
-    rows = readings.support(np.zeros(len(readings.rows), np.float32))
+    find = geoparser.gazetteer.find
+    names = [(d, start, [find(place).row for place in own]) for d, start, own in NAMES]
+    rows = support_of(names, geoparser.gazetteer)
     return dict(zip([place for *_, own in NAMES for place in own], rows, strict=True))
+
+
+def relations(places, a, b):
+    p, q = places[a], places[b]
+    km = EARTH_KM * math.dist(*(place[["x", "y", "z"]].item() for place in (p, q)))
+    county, region, country = (p[x] == q[x] >= 0 for x in ("admin2", "admin1", "country"))
+    alike = p["kind"] == schema.COUNTRY or (p["kind"] == schema.ADMIN1 and country)
+    local = max(p["radius_km"], q["radius_km"]) < 120
+    near = [(local or reach > 120) / (1 + (km / reach) ** 4) for reach in (30, 120, 500, 2000)]
+    inside = b in (p["admin1"], p["admin2"]), b == p["country"]
+    holds = a in (q["admin2"], q["admin1"], q["country"])
+    close = np.array([*near, county, region, country, *inside, holds]) * (country or km < 3000)
+    return np.array([1, q["prominence"] < 4.7, alike and p["kind"] == q["kind"], *close])
+
+
+def test_support_is_its_formula_whatever_else_is_in_the_batch(geoparser):
+    gazetteer, random = geoparser.gazetteer, Random(0)
+    some = ("Paris", "Texas", "Georgia", "France", "Springfield", "Lamar County", "Ontario")
+    rows = [place.row for name in some for place in gazetteer.find_all(name, 4)]
+    names = [
+        (document, 30 * i, random.sample(rows, random.randint(1, 3)))
+        for document, count in enumerate((5, 1, 30, 2))
+        for i in range(count)
+    ]
+    wanted = []
+    for i, (document, start, own) in enumerate(names):
+        for a in own:
+            wanted.append(sums := np.zeros((2, len(RELATIONS))))
+            for j, (other_document, other_start, others) in enumerate(names):
+                if other_document == document and 0 < abs(i - j) <= 24:
+                    votes = np.mean([relations(gazetteer.places, a, b) for b in others], axis=0)
+                    sums += np.outer([1, abs(start - other_start) < 50], votes)
+    found = support_of(names, gazetteer)
+    assert found[:, :-1] == pytest.approx(np.reshape(wanted, (len(found), -1)), abs=1e-3)
+    alone = [support_of([n for n in names if n[0] == d], gazetteer) for d in range(4)]
+    assert (np.concatenate(alone) == found).all()
 
 
 def test_votes_add_up_by_relation(support):
