@@ -59,15 +59,17 @@ def progress(what: str) -> Iterator[Callable[[int], None]]:
     """Yield `advance(n)`, which counts `what` ("documents") on standard error in long work."""
     live = sys.stderr.isatty()
     pause = 0.2 if live else 5.0
-    started = shown = monotonic()
-    done = 0
+    started = shown = 0.0
+    done = first = 0
 
     def advance(n: int) -> None:
-        nonlocal done, shown
-        done += n
-        if (now := monotonic()) - shown >= pause:
+        nonlocal done, first, started, shown
+        done, now = done + n, monotonic()
+        if not first:  # its time went on loading and compiling, and says nothing of the rate
+            first, started, shown = n, now, now
+        elif now - shown >= pause:
             shown = now
-            line = f"{done:,} {what}, {done / (now - started):,.0f} a second"
+            line = f"{done:,} {what}, {(done - first) / (now - started):,.0f} a second"
             print(line, end="\x1b[K\r" if live else "\n", file=sys.stderr, flush=True)
 
     try:

@@ -22,8 +22,9 @@ class _Kernel:
     def _compiled(self) -> Any:
         import numba
 
-        options = {"cache": True, "nogil": True, "no_cfunc_wrapper": True, **self._options}
-        return numba.njit(error_model="numpy", **options)(self._function)
+        lean = {"no_cfunc_wrapper": True, "_nrt": False}  # less to compile, and to do in each call
+        options = {"cache": True, "nogil": True, "error_model": "numpy", **lean, **self._options}
+        return numba.njit(**options)(self._function)
 
     @property
     def _numba_type_(self) -> Any:  # lets one kernel call another
@@ -35,9 +36,10 @@ class _Kernel:
 def kernel(function: F) -> F:
     """Compile `function` on its first call and keep the machine code on disk.
 
-    It takes positional arguments only, and runs without the GIL and without bounds or
-    zero-division checks. Numba recompiles it when its own file changes, but not when a constant
-    or a kernel that it uses from another file does: delete the `__pycache__` folders then.
+    It takes positional arguments only and cannot allocate arrays. It runs without the GIL and
+    without bounds or zero-division checks. Numba recompiles it when its own file changes, but not
+    when a constant or a kernel that it uses from another file does: delete the `__pycache__`
+    folders then.
     """
     return cast(F, _Kernel(function))
 

@@ -98,7 +98,9 @@ def _count_votes(
     for turn in range(2 * len(names)):  # each name hears all others, and then those beside it
         name, beside = turn >> 1, turn & 1
         first = last = -1
-        for other in range(max(name - _WINDOW, 0), min(name + _WINDOW + 1, len(names))):
+        for other in range(name - _WINDOW, name + _WINDOW + 1):
+            if (other < 0) | (other >= len(names)):
+                continue
             gap = names[other].position - names[name].position
             heard = (names[other].document == names[name].document) & (other != name)
             heard &= gap * gap * beside < _BESIDE**2
