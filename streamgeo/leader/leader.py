@@ -8,8 +8,6 @@ from threading import Event, RLock
 from time import monotonic, sleep, time
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
 from streamgeo.errors import NotReadyError, UnavailableError
 from streamgeo.leader.learner import Learner
 from streamgeo.leader.schedule import Moment, is_due
@@ -90,7 +88,8 @@ class Leader:
         """Publish new contextual topics now, or raise NotReadyError."""
         with self._taking_over():
             self._catch_up(final=True)
-            self._renew("context")
+            if errors := self._renew(["context"]):
+                raise errors[0]
 
     def change_sections(self, change: Callable[[Sections], Sections]) -> None:
         """Publish `change(the current sections)`."""
@@ -122,11 +121,9 @@ class Leader:
         settings = self._settings
         self._store.documents.expire(days=settings.keep_days, count=settings.keep_documents)
         self._catch_up(final)
-        for kind in () if settings.frozen else self._due(final, monotonic() - self._since):
+        if not settings.frozen and (due := self._due(final, monotonic() - self._since)):
             self._fold()
-            try:
-                self._renew(kind)
-            except NotReadyError as error:
+            for error in self._renew(due, at_once=final):
                 logger.info("%s", error)
 
     def _catch_up(self, final: bool) -> None:
@@ -181,9 +178,7 @@ class Leader:
         last = {kind: attempts.get(kind, Attempt(0)) for kind in _LEARNED}
         return [kind for kind in _LEARNED if is_due(last[kind], now, every=every, drifted=drifted)]
 
-    def _renew(self, kind: str) -> None:
-        logger.info("Learning a new %s model", kind)
-        if kind == "context":
+    def _renew(self, kinds: list[str], *, at_once: bool = False) -> list[NotReadyError]:
+        if "context" in kinds:
             self._drift = None
-        with threadpool_limits(1):  # the matrices are thin, and the other cores have work
-            self._learner.renew(kind, self._lease)
+        return self._learner.renew(kinds, self._lease, at_once=at_once)

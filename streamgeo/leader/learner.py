@@ -1,9 +1,13 @@
 """Learning the next model of each kind, and publishing it."""
 
-from collections.abc import Iterable, Iterator
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from time import monotonic, time
 from typing import Any
+
+from threadpoolctl import threadpool_limits
 
 from streamgeo.errors import NotReadyError
 from streamgeo.store.backlog import SAMPLE, Attempt, Backlog
@@ -18,6 +22,8 @@ from streamgeo.topics.contextual import ContextualTopics
 from streamgeo.topics.lda import Lda
 from streamgeo.topics.lda_learning import learn_lda
 
+logger = logging.getLogger(__name__)
+
 _SAMPLE_TERMS = 1_000_000  # about 4,000 articles, or all of a sample of tweets
 _CHUNK = 500
 
@@ -28,28 +34,29 @@ class Learner:
     def __init__(self, store: Store, grid: Grid, segments: Segments, backlog: Backlog) -> None:
         self._store, self._grid, self._segments, self._backlog = store, grid, segments, backlog
 
-    def renew(self, kind: str, fence: Lease) -> None:
-        """Learn and publish "lda" or "context". C must have been folded just before."""
-        started, commits, documents = (
-            monotonic(),
-            self._store.log.end()[1],
-            len(self._store.documents),
-        )
+    def renew(self, kinds: Sequence[str], fence: Lease, *, at_once: bool) -> list[NotReadyError]:
+        """Learn and publish each of "lda" and "context" that is in `kinds`, or say why not.
 
-        def record(transaction: Any) -> None:
-            attempt = Attempt(time(), commits, documents, monotonic() - started)
-            self._backlog.record(transaction, kind, attempt)
-
-        try:
-            model = self._next_lda() if kind == "lda" else self._next_context()
-        except NotReadyError:
-            with fence.transaction() as transaction:
-                record(transaction)
-            raise
-        with self.publishing(kind, model, fence) as transaction:
-            record(transaction)
-            if kind == "lda":
-                self._backlog.clear(transaction)
+        C must have been folded just before. `at_once` learns them side by side, on two cores.
+        """
+        commits, documents = self._store.log.end()[1], len(self._store.documents)
+        errors = []
+        # One thread for BLAS: the matrices are thin, and the other cores have work.
+        with threadpool_limits(1), ThreadPoolExecutor() as pool:
+            learned = pool.map(self._learn, kinds) if at_once else map(self._learn, kinds)
+            for kind, (model, seconds) in zip(kinds, learned, strict=True):
+                started = monotonic() - seconds
+                if isinstance(model, NotReadyError):
+                    errors.append(model)
+                    writing = fence.transaction()
+                else:
+                    writing = self.publishing(kind, model, fence)
+                with writing as transaction:
+                    attempt = Attempt(time(), commits, documents, monotonic() - started)
+                    self._backlog.record(transaction, kind, attempt)
+                    if isinstance(model, Lda):
+                        self._backlog.clear(transaction)
+        return errors
 
     @contextmanager
     def publishing(self, kind: str, model: Any, fence: Lease) -> Iterator[Any]:
@@ -59,6 +66,16 @@ class Learner:
             self._store.models.publish(transaction, kind, model.version, model.to_arrays())
             yield transaction
         self._segments.seal(fence, self._store.models.current())  # drops the old vectors
+
+    def _learn(self, kind: str) -> tuple[Lda | ContextualTopics | NotReadyError, float]:
+        """The next model, or why there is none; and the seconds that it took."""
+        logger.info("Learning a new %s model", kind)
+        started = monotonic()
+        try:
+            model = self._next_lda() if kind == "lda" else self._next_context()
+        except NotReadyError as error:
+            return error, monotonic() - started
+        return model, monotonic() - started
 
     def _next_lda(self) -> Lda:
         k, previous = self._grid.recipe().lda_topics, self._store.models.current().lda
