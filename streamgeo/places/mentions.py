@@ -1,5 +1,6 @@
 """From judged spans to a document's mentions and focus."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,6 +20,10 @@ from streamgeo.places.spans import FIELDS, Spans, check_count
 # Chosen by cross-validation on the training parts of the gold corpora.
 LEAST_PLACE = 0.45
 LEAST_PINNED = 0.25
+_TRUST_IN_A_POST = 0.95  # the judge learns mostly from news, and is surer of posts than is right
+
+_POST_MARK = re.compile(r"[#@]\w|https?://")
+_LONGEST_POST = 500  # characters
 
 _MAX_ALTERNATIVES = 3
 _LEAST_ALTERNATIVE = 0.08
@@ -79,9 +84,14 @@ def _without_echoes(selected: list[tuple[int, bool]], spans: Spans) -> list[tupl
     return kept
 
 
+def _is_post(text: str) -> bool:
+    return len(text) <= _LONGEST_POST and _POST_MARK.search(text) is not None
+
+
 class MentionWriter:
-    def __init__(self, gazetteer: Gazetteer, *, demonyms: bool) -> None:
+    def __init__(self, gazetteer: Gazetteer, *, demonyms: bool, judged: bool) -> None:
         self._gazetteer, self._demonyms = gazetteer, demonyms
+        self._post_trust = _TRUST_IN_A_POST if judged else 1
         self._pin = lru_cache(_CACHED)(self._describe)
         self._alternative = lru_cache(_CACHED)(self._describe_other)
 
@@ -95,7 +105,8 @@ class MentionWriter:
         names = self._names(found, {of_span[i] for i, _ in selected})
         for i, located in selected:
             row, start, end = rows[i], starts[i], ends[i]
-            confidence = round(1000 * beliefs[located][i]) / 1000
+            trust = self._post_trust if located and _is_post(texts[row]) else 1
+            confidence = round(1000 * trust * beliefs[located][i]) / 1000
             text, field, name = texts[row][start:end], FIELDS[row & 1], names[of_span[i]]
             if name is None:
                 continue

@@ -9,6 +9,7 @@ import pytest
 from streamgeo import Document, Geoparser
 from streamgeo.errors import InputError, LimitError, SettingsError
 from streamgeo.limits import MAX_MENTIONS
+from streamgeo.places import mentions
 from streamgeo.places.centroid import resolve_centroid
 from streamgeo.places.kmeans import resolve_kmeans
 from streamgeo.places.sources import SourceMemory
@@ -147,6 +148,14 @@ def test_too_many_mentions_are_refused(geoparser):
         geoparser.parse(sentence * (MAX_MENTIONS + 1))
     with pytest.raises(LimitError):
         geoparser.tag([Document("a", sentence * 3 * MAX_MENTIONS)])
+
+
+def test_a_pin_in_a_post_is_trusted_less_than_the_judge_says(geoparser, monkeypatch):
+    texts = ["Floods in Lyon tonight https://example.org", "Floods in Lyon tonight"]
+    post, plain = (result[0].confidence for result in geoparser.parse_many(texts))
+    monkeypatch.setattr(mentions, "_TRUST_IN_A_POST", 1)
+    judged = [result[0].confidence for result in Geoparser().parse_many(texts)]
+    assert [post, plain] == pytest.approx([0.95 * judged[0], judged[1]], abs=0.001)
 
 
 def test_empty_input(geoparser):

@@ -41,7 +41,7 @@ class Resolver:
         self._gazetteer, self._method = gazetteer, _THESIS_METHODS.get(settings.resolver)
         self._rounds = [Network.from_arrays(arrays, name) for name in ROUNDS]
         self._judge = Network.from_arrays(arrays, "judge") if judged else None
-        self._writer = MentionWriter(gazetteer, demonyms=settings.demonyms)
+        self._writer = MentionWriter(gazetteer, demonyms=settings.demonyms, judged=judged)
         try:
             self._home = [hints.of_area(gazetteer.find(settings.home))] if settings.home else []
         except NotFoundError as error:
