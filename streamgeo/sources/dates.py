@@ -32,8 +32,9 @@ _ZONES |= {"EST": -5, "EDT": -4}
 
 _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?")
 _COMPACT = re.compile(r"((?:1[89]|20)\d\d[01]\d[0-3]\d)(\d{4}|\d{6})?")
-_NUMERIC = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?![\d:])[ ,T]*(.*)")
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d{1,2})(?:[-/.](\d{1,2})(?!\d)[ ,T]*(.*))?")
+_WEEKDAY = r"(?i:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_NUMERIC = re.compile(_WEEKDAY + r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])[ ,T]*(.*)")
+_YEAR_FIRST = re.compile(_WEEKDAY + r"(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?)(?!\d)[ ,T]*(.*))?")
 _EMAIL = re.compile(r"(?:\w{2,3}, )?(\d{1,2})[ -]([^\W\d]{3})[ -](\d{4})(?: (\d.*))?")
 _TWITTER = re.compile(r"\w{3} (\w{3}) (\d\d) (\d\d:\d\d:\d\d \S+) (\d{4})")
 _CLOCK = re.compile(
@@ -41,6 +42,7 @@ _CLOCK = re.compile(
     \s*([A-Z]{1,4})?(?:([-+])(\d{1,2}):?(\d\d)?)?(?:\ [A-Z]{3,4}|\ \(.*\))?""",
     re.VERBOSE | re.IGNORECASE,
 )
+_DIVIDER = re.compile(r" [·|] |(?<=[AP]M) - (?=\d+ )")  # as in "6:30 PM · Mar 25, 2024"
 _ZONE_THEN_OFFSET = re.compile(r"(?:GMT|UTC)(?=[-+]\d)")
 
 
@@ -88,8 +90,9 @@ def _parse(value: Any, order: DateOrder) -> datetime:
         return datetime.combine(value.date(), value.timetz())  # orjson refuses subclasses
     if isinstance(value, date):
         return datetime(value.year, value.month, value.day)
-    if isinstance(value, dict) and "$date" in value:  # MongoDB's exports
-        return _parse_text(str(value["$date"]), order)
+    for wrapper in ("$date", "$numberLong"):  # MongoDB's exports
+        if isinstance(value, dict):
+            value = value.get(wrapper, value)
     return _parse_text(str(value), order)
 
 
@@ -174,7 +177,7 @@ def _from_words(text: str) -> datetime:
     if not any(name in text.lower() for name in _MONTH_NAMES):
         raise ValueError(text)
     # dateutil reads GMT+2 as POSIX does, two hours west; people mean east.
-    text = _ZONE_THEN_OFFSET.sub("", text.partition(" (")[0])
+    text = _ZONE_THEN_OFFSET.sub("", _DIVIDER.sub(" ", text.partition(" (")[0]))
     moment = parser.parse(text, default=datetime(4, 1, 1), tzinfos=_zone)
     if moment.year == 4:
         raise ValueError(text)

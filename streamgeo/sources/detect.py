@@ -6,6 +6,7 @@ from pathlib import PurePath
 from streamgeo.errors import InputError
 from streamgeo.sources.layout import find_layout, known_columns
 from streamgeo.sources.options import Fields, ReadOptions
+from streamgeo.sources.tweets import TWITTER_ARCHIVE
 from streamgeo.text.csv_rows import column_key
 
 # A suffix that maps to "" is worth reading in a folder, but says too little about the format.
@@ -51,7 +52,7 @@ def detect_format(
         return _ROOTS.get(root[1], "html")
     if text.startswith("<?xml"):
         raise InputError("This XML is not RSS, Atom or OPML. Convert it to JSON Lines or CSV.")
-    if _JSON.search(text):
+    if _JSON.search(text) or TWITTER_ARCHIVE.match(text):
         return "json"
     return "csv" if _has_header(text.splitlines()[:_TITLE_LINES], options.fields) else "text"
 

@@ -67,12 +67,7 @@ def read_input(source: Input, options: ReadOptions) -> Iterator[Document | Rejec
 def _items(source: Input, options: ReadOptions) -> Iterator[Document | Rejected]:
     order = cache(lambda: None if source.pipe else _date_order(source, options))
     try:
-        for line, record in _records(source, options):
-            where = source.name if line is None else f"{source.name}:{line}"
-            if isinstance(record, InputError):
-                yield Rejected(where, str(record))
-            else:
-                yield from convert(record, where, options.fields, order)
+        yield from convert(_records(source, options), f"{source.name}:", options.fields, order)
     except InputError as error:
         yield Rejected(source.name, str(error))
 

@@ -103,7 +103,7 @@ class Jetstream:
             except InputError as error:
                 yield Rejected(where, str(error))
                 continue
-            yield from convert(event, where, self._options.fields)
+            yield from convert([(None, event)], where, self._options.fields)
             if (moment := event_time(event)) and to_millis(moment) > self._cursor:
                 self._cursor = to_millis(moment)
                 yield Checkpoint(self._key, b"%d" % self._cursor)

@@ -11,6 +11,7 @@ import orjson
 
 from streamgeo.errors import InputError, LimitError
 from streamgeo.sources.shapes import LIST_KEYS
+from streamgeo.sources.tweets import TWITTER_ARCHIVE
 from streamgeo.sources.values import TOO_DEEP
 from streamgeo.text.lines import (
     MAX_RECORD_CHARS,
@@ -40,7 +41,7 @@ def parse_json(text: str) -> Any:
     """Parse one JSON value, with its whole numbers exact however long they are."""
     try:
         value = orjson.loads(text)
-        if type(value) is not dict or not _has_rounded(value):
+        if not _has_rounded(value.values() if type(value) is dict else [value]):
             return value
     except orjson.JSONDecodeError:
         check_decoded(text)
@@ -56,11 +57,16 @@ def parse_json(text: str) -> Any:
         raise LimitError("A number has thousands of digits. Write it as text.") from None
 
 
-def _has_rounded(record: dict[str, Any]) -> bool:
-    """orjson makes a float of a whole number beyond 64 bits."""
-    for value in record.values():  # noqa: SIM110 (twice as fast as any())
-        if type(value) is float and not -9e18 < value < 9e18:
-            return True
+def _has_rounded(values: Iterable[Any], listed: bool = False) -> bool:
+    """orjson makes a float of a whole number beyond 64 bits. Ids may be in a list's records too."""
+    for value in values:
+        if (kind := type(value)) is float:
+            if not -9e18 < value < 9e18:
+                return True
+        elif kind is list and not listed:
+            fields = (field for item in value if type(item) is dict for field in item.values())
+            if _has_rounded(fields, listed=True):
+                return True
     return False
 
 
@@ -71,8 +77,8 @@ def read_json(file: TextIO) -> Iterator[Located]:
     )
     if (first := next(lines, None)) is None:
         return
-    number, line = first
-    head = [first]
+    number, line = first[0], TWITTER_ARCHIVE.sub("", first[1], count=1)
+    head = [(number, line)]
     too_long = len(line) > MAX_RECORD_CHARS
     spread = bool(_ARRAY.match(line) or (too_long and _WRAPPED.search(line)))
     opened = line.lstrip().startswith("{") and not line.rstrip().endswith(("}", "},"))

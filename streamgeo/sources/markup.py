@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 
 from streamgeo.errors import InputError
 from streamgeo.sources.dates import parse_time
+from streamgeo.text.lines import check_decoded
 
 _TAG = re.compile(r"<(/?)([A-Za-z][\w:-]*+)[^<>]*+>|<!--[^<>]*+>")
 _HIDDEN = {"script", "style", "template"}
@@ -24,7 +25,7 @@ _LINE_END = re.compile(r"\r\n?|\n")
 _BLANK_LINES = re.compile(r"\n{3,}")
 
 _NO_ARTICLE = "Found no article in the page. It may be an index, or be built by scripts."
-_PAGE_START = re.compile(rb"<html|<head|<body|<\0h", re.IGNORECASE)
+_PAGE_START = re.compile(rb"<!doctype|<html|<head|<body|<\0h", re.IGNORECASE)
 _PUBLISHED = "//meta[contains(@property, 'published_time') or @itemprop='datePublished']/@content"
 _LINKED_DATA_TIME = re.compile(r'"datePublished"\s*:\s*"([^"]*)"')
 
@@ -55,7 +56,8 @@ def html_to_text(fragment: str, line_end: str = " ") -> str:
 def read_page(page: bytes, encoding: str | None, url: str | None) -> dict[str, Any]:
     """The article in a page, as a record, without menus, comments and advertising."""
     if not _PAGE_START.search(page):  # a fragment, which is all article
-        return {"text": html_to_text(page.decode(encoding or "utf-8-sig", "replace")), "url": url}
+        check_decoded(fragment := page.decode(encoding or "utf-8-sig", "surrogateescape"))
+        return {"text": html_to_text(fragment), "url": url}
     trafilatura = _trafilatura()
     tree = trafilatura.load_html(page.decode(encoding, "replace") if encoding else page)
     if tree is None:

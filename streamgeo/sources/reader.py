@@ -7,7 +7,6 @@ import io
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain
 from typing import Any
 
 from streamgeo.document import SCHEMA, Document, Rejected
@@ -85,10 +84,7 @@ def read_records(
 
     if isinstance(records, str | Mapping | Document):
         records = [records]
-    items = chain.from_iterable(
-        convert(_as_record(record), f"record {number}", options.fields)
-        for number, record in enumerate(records, 1)
-    )
+    items = convert(enumerate(map(_as_record, records), 1), "record ", options.fields)
     return _deliver(in_batches(items), options)
 
 

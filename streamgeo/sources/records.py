@@ -1,7 +1,8 @@
 """Records of any known shape, as checked documents."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -27,6 +28,8 @@ _LAST_STAMP = 2**47  # milliseconds; some time in the year 6429
 _NAMES_SHOWN = 20
 _PROSE_WORDS = 15
 
+_Step = tuple[str, Any, Callable[[Any], Any]]  # a role, a key that may fill it, and its reader
+
 
 def to_documents(record: Mapping[str, Any], fields: Fields = USUAL_FIELDS) -> list[Document]:
     """The documents in one record: none in a Bluesky like, and many in a NewsAPI reply.
@@ -44,24 +47,37 @@ def decode(data: bytes) -> list[Document | Rejected]:
     if len(data) > MAX_RECORD_CHARS:
         raise LimitError(TOO_LONG)
     record = parse_json(data.decode("utf-8-sig", "surrogateescape"))
-    return list(convert(record, "message", USUAL_FIELDS))
+    return list(convert([(None, record)], "message", USUAL_FIELDS))
 
 
 def convert(
-    record: Any, where: str, fields: Fields, order: DateOrder = None
+    records: Iterable[tuple[int | None, Any]], name: str, fields: Fields, order: DateOrder = None
 ) -> Iterator[Document | Rejected]:
-    """As `to_documents`, but a bad document is reported and costs no other in its record."""
-    try:
-        parts = unwrap(record, fields)
-    except InputError as error:
-        yield Rejected(where, str(error))
-        return
-    for number, part in enumerate(parts, 1):
+    """The documents in numbered records, which may be InputErrors. A bad one costs no other.
+
+    It is reported as `name` followed by its record's number, such as "news.jsonl:" and 12.
+    """
+    for number, record in records:
         try:
-            if document := _to_document(part, fields, order):
-                yield document
+            if isinstance(record, InputError):
+                raise record
+            parts = unwrap(record, fields)
         except InputError as error:
-            yield Rejected(where if part is record else f"{where}, item {number}", str(error))
+            yield Rejected(_where(name, number), str(error))
+            continue
+        item = 0
+        for part in parts:
+            item += 1  # noqa: SIM113 (enumerate is slow to start)
+            try:
+                if document := _to_document(part, fields, order):
+                    yield document
+            except InputError as error:
+                where = _where(name, number)
+                yield Rejected(where if part is record else f"{where}, item {item}", str(error))
+
+
+def _where(name: str, number: int | None) -> str:
+    return name.removesuffix(":") if number is None else f"{name}{number}"
 
 
 def derive_id(*parts: object) -> str:
@@ -142,23 +158,30 @@ def _build(record: dict[str, Any], fields: Fields, order: DateOrder) -> Document
 
 def _standard_fields(record: dict[str, Any], fields: Fields) -> dict[str, Any]:
     """The first usable value for each role, with the other fields that are not empty in `meta`."""
-    layout = find_layout(tuple(record), fields)
-    rest = record.copy()
-    if layout.paths:
-        record = record | {path: value_at(record, path) for path in layout.paths}
+    steps, paths, others = _steps(tuple(record), fields)
+    values = record | {path: value_at(record, path) for path in paths} if paths else record
     found: dict[str, Any] = {}
-    for role, key in layout.pairs:
-        if role not in found and (value := READERS[role](record[key])) is not OTHER:
-            if role != "point":  # its object may hold a name and more
-                rest.pop(key, None)
-            if value is not None:
-                found[role] = value
-    meta = found.pop("meta", None)
-    if rest:
-        meta = {key: value for key, value in rest.items() if not is_empty(value)} | (meta or {})
-    if meta:
-        found["meta"] = plain_json(meta)
+    unused = []
+    for role, key, read in steps:
+        if role in found or (value := read(values[key])) is OTHER:
+            unused.append(key)
+        elif value is not None:
+            found[role] = value
+    if others or unused or "meta" in found:
+        rest = {key: record[key] for key in (*others, *unused) if not is_empty(record.get(key))}
+        if meta := rest | found.pop("meta", {}):
+            found["meta"] = plain_json(meta)
     return found
+
+
+@lru_cache(maxsize=128)
+def _steps(keys: tuple[Any, ...], fields: Fields) -> tuple[list[_Step], Sequence[str], list[Any]]:
+    """A layout's pairs with their readers, its paths, and the keys that always go under `meta`."""
+    layout = find_layout(keys, fields)
+    # A point's object is kept as well, as it may hold a name and more.
+    used = {key for role, key in layout.pairs if role != "point"}
+    steps = [(role, key, READERS[role]) for role, key in layout.pairs]
+    return steps, layout.paths, [key for key in keys if key not in used]
 
 
 def _check_title_only(record: dict[str, Any], found: dict[str, Any], fields: Fields) -> None:

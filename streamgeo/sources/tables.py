@@ -2,7 +2,7 @@
 
 import io
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import IO, Any, TextIO
 
 from streamgeo.errors import InputError
@@ -24,35 +24,33 @@ def read_csv(file: TextIO, fields: Fields) -> Iterator[Located]:
         return
     names = _distinct(table.header)
     _check_columns(names, fields)
-    to_record = _row_reader(names, fields)
-    for line, cells in table.rows:
-        if isinstance(cells, InputError):
-            yield line, cells
-        elif cells != table.header:  # files joined end to end repeat it
-            try:
-                yield line, to_record(cells)
-            except InputError as error:
-                yield line, error
-
-
-def _row_reader(names: tuple[str, ...], fields: Fields) -> Callable[[list[str]], dict[str, str]]:
     layout = find_layout(names, fields)
     texts = [(name, names.index(name)) for name in layout.keys("text")]
     ids = layout.keys("id")
     times = {column_key(name): name for name in layout.keys("published")}
     date, clock = times.get("date"), times.get("time")
-
-    def to_record(cells: list[str]) -> dict[str, str]:
-        record = dict(zip(names, map(str.strip, cells), strict=True))
+    for line, cells in table.rows:
+        if isinstance(cells, InputError):
+            yield line, cells
+            continue
+        record = dict(zip(names, map(str.strip, cells)))  # noqa: B905 (the keyword is slow)
         for name, column in texts:
             record[name] = cells[column]
-        for name in ids:
-            record[name] = id_from_cell(record[name])
-        if date and clock and record[date] and ":" not in record[date] and ":" in record[clock][:3]:
-            record[date] += " " + record.pop(clock)
-        return record
+        if date and clock:
+            _join_time(record, date, clock)
+        try:
+            for name in ids:
+                record[name] = id_from_cell(record[name])
+        except InputError as error:
+            yield line, error
+        else:
+            yield line, record
 
-    return to_record
+
+def _join_time(record: dict[str, str], date: str, clock: str) -> None:
+    day = record[date].removesuffix(" 00:00:00")  # as data frames write a spreadsheet's days
+    if day and ":" not in day and ":" in record[clock][:3]:
+        record[date] = f"{day} {record.pop(clock)}"
 
 
 def read_parquet(file: IO[bytes], fields: Fields) -> Iterator[Located]:

@@ -4,12 +4,16 @@ A tweet's `updated` is its time of posting. Its version then comes before that o
 notice, whichever of the two arrives first.
 """
 
+import re
 from typing import Any
 
 from streamgeo.sources.layout import dig
 from streamgeo.text.degrees import middle
 
 Record = dict[str, Any]
+
+# What stands before the JSON array in tweets.js, in the archive that Twitter gives its users.
+TWITTER_ARCHIVE = re.compile(r"\Awindow\.YTD\.[\w.]+ *= *(?=\[)")
 
 V1_KEYS = {"id_str", "user", "full_text", "extended_tweet", "retweeted_status"}
 V2_KEYS = {"edit_history_tweet_ids", "author_id", "conversation_id", "public_metrics", "includes"}

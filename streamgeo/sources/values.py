@@ -23,7 +23,8 @@ TOO_DEEP = f"The document is nested deeper than the limit of {MAX_NESTING} level
 _NOTHING = {"", "-", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "<na>"}
 _BOOLEANS = dict.fromkeys(("true", "1", "1.0", "yes", "y", "t"), True)
 _BOOLEANS |= dict.fromkeys(("false", "0", "0.0", "no", "n", "f"), False)
-_SPREADSHEET_ID = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+|(\d+)\.0")
+_ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+|\d{16,}\.0")
+_DRESSED_ID = re.compile(r"""(\d+)\.0|'(\d+)|="(\d+)\"""")  # as a float, or guarded as text
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _EXACT_FLOATS = 2**53
 
@@ -32,6 +33,11 @@ def is_empty(value: Any) -> bool:
     if isinstance(value, str):
         return not value or value.isspace()
     return value is None or (isinstance(value, float) and value != value)
+
+
+def _is_nothing(text: str) -> bool:
+    """Tables have many ways to write "no value"."""
+    return len(text) < 8 and text.strip().lower() in _NOTHING
 
 
 def _id(value: Any) -> str | None:
@@ -50,11 +56,13 @@ def _id(value: Any) -> str | None:
 
 def id_from_cell(cell: str) -> str:
     """Undo what spreadsheets and data frames do to a column of numeric ids, where one can."""
-    if ("." not in cell and "+" not in cell) or not (match := _SPREADSHEET_ID.fullmatch(cell)):
+    if _is_nothing(cell):
+        return ""
+    if cell.isdigit() or cell[0].isalpha():
         return cell
-    if match[1] is None or len(match[1]) > 15:
+    if _ROUNDED_ID.fullmatch(cell):
         raise _rounded(cell)
-    return match[1]
+    return "".join(match.groups("")) if (match := _DRESSED_ID.fullmatch(cell)) else cell
 
 
 def _id_text(value: Any) -> str:
@@ -88,6 +96,12 @@ def _label(role: str, value: Any) -> str | None:
     )
 
 
+def _url(value: Any) -> str | None:
+    """A missing id comes from the URL, so documents that shared "N/A" would replace each other."""
+    url = _label("url", value)
+    return None if url is None or _is_nothing(url) else url
+
+
 def _source(value: Any) -> Any:
     """A name, alone or in an object. Sources are compared, so their accents get one spelling."""
     if isinstance(value, dict):
@@ -111,9 +125,9 @@ def _text(value: Any) -> str | None:
 
 
 def _quantity(value: Any) -> Any:
-    """A time or a coordinate, not yet parsed. Tables have many ways to write "no value"."""
+    """A time or a coordinate, not yet parsed."""
     if isinstance(value, str):
-        return value if len(value) > 7 or value.strip().lower() not in _NOTHING else None
+        return None if not value[-1:].isdigit() and _is_nothing(value) else value
     if isinstance(value, (float, datetime)):
         return value if value == value else None  # NaN, and pandas's NaT
     return OTHER if isinstance(value, bool) else value  # "published": true
@@ -143,7 +157,7 @@ READERS: dict[str, Callable[[Any], Any]] = {
     "title": partial(_label, "title"),
     "text": _text,
     "source": _source,
-    "url": partial(_label, "url"),
+    "url": _url,
     **dict.fromkeys(("published", "updated", "lat", "lon"), _quantity),
     "point": _point,
     "deleted": _boolean,

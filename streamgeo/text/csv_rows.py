@@ -17,6 +17,8 @@ _HEADER_CHARS = 1 << 20
 _NAME_CHARS = 200
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _REREAD_ALLOWANCE = 4  # times each line may be read again, on average, after unclosed quotes
+_FENCE = re.compile(r"```\w*\s*")  # Markdown's, around a pasted table
+_UNCLOSED = 'A quoted value is not closed properly. Write a quote inside it as "".'
 
 Row = tuple[int, list[str] | InputError]
 
@@ -71,17 +73,16 @@ def read_table(file: TextIO, known: Collection[str]) -> Table:
         if best.known >= 2 and previous.filled and this.filled and this.known <= best.known:
             break
         # One known word in a row of data does not make it a header.
-        starts_table = this.known >= 2 or this.filled > previous.filled
+        in_table = best.known and previous.filled and (previous is not best or best.filled > 1)
+        starts_table = this.known >= 2 or (this.filled > previous.filled and not in_table)
         if not best.filled or (starts_table and this.known and this[:2] > best[:2]):
             best = this
         previous = this
     if not best.filled:
         return Table([], iter(()))
-    line = head[best.number - 1][1]
-    check_decoded(line)
-    dialect = {"delimiter": best.separator, "skipinitialspace": f"{best.separator} " in line}
-    rows = _rows(_Lines(chain(head[best.number :], lines)), best.cells, dialect)
-    return Table(best.cells, rows)
+    heading = head[best.number - 1][1]
+    check_decoded(heading)
+    return Table(best.cells, _rows(_Lines(chain(head[best.number :], lines)), best, heading))
 
 
 def _as_header(number: int, line: str, separator: str, known: Collection[str]) -> _Header:
@@ -97,22 +98,26 @@ class _Lines:
     """Feeds `csv.reader`, and holds the lines of the row being read so as to give them back."""
 
     def __init__(self, lines: Iterator[tuple[int, str]]) -> None:
+        self.unread = lines
+        self.again: deque[tuple[int, str]] = deque()  # these come before the unread ones
         self.held: list[tuple[int, str]] = []
-        self.size = 0
-        self._lines = lines
-        self._again: deque[tuple[int, str]] = deque()
+        self._size = 0
         self._reread = 0
 
     def __iter__(self) -> "_Lines":
         return self
 
     def __next__(self) -> str:
-        numbered = self._again.popleft() if self._again else next(self._lines)
+        numbered = self.again.popleft() if self.again else next(self.unread)
         self.held.append(numbered)
-        self.size += len(numbered[1])
-        if self.size > MAX_RECORD_CHARS:
+        self._size += len(numbered[1])
+        if self._size > MAX_RECORD_CHARS:
             raise LimitError(TOO_LONG)
         return numbered[1]
+
+    def start_row(self, first: tuple[int, str]) -> None:
+        self.held, self._size = [], 0
+        self.again.appendleft(first)
 
     def give_back(self) -> bool:
         """Read all but the first held line again: a stray quote has swallowed them.
@@ -122,44 +127,52 @@ class _Lines:
         if len(self.held) > 1 and self._reread > _REREAD_ALLOWANCE * self.held[-1][0]:
             return False
         self._reread += len(self.held) - 1
-        self._again.extendleft(reversed(self.held[1:]))
+        self.again.extendleft(reversed(self.held[1:]))
         return True
 
 
-def _rows(lines: _Lines, header: list[str], dialect: dict[str, Any]) -> Iterator[Row]:
+def _rows(lines: _Lines, header: _Header, heading: str) -> Iterator[Row]:
+    """The rows below the line `heading`, which files joined end to end repeat."""
+    names, separator, width = header.cells, header.separator, len(header.cells)
+    spaced = f"{separator} " in heading
+    dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": spaced}
     reader = csv.reader(lines, strict=True, **dialect)
-    while True:
-        lines.held, lines.size = [], 0
-        try:
-            cells = next(reader)
-            if len(cells) != len(header):
-                cells = _fitted(cells, len(header))
-            if len(lines.held) > 1 and all(_is_tsv_row(line, header) for _, line in lines.held):
-                raise csv.Error  # two rows' stray quotes happen to pair up
-        except StopIteration:
-            return
-        except (csv.Error, InputError) as error:
-            if isinstance(recovered := _recover(lines, header, dialect, error), InputError):
-                yield lines.held[0][0], recovered
+    while numbered := lines.again.popleft() if lines.again else next(lines.unread, None):
+        number, line = numbered
+        if line.lstrip("\ufeff") == heading or (line[0] == "`" and _FENCE.fullmatch(line)):
+            continue
+        # Most rows have no quotes, and splitting them is several times quicker than parsing.
+        plain = not spaced and '"' not in line and len(line) <= MAX_RECORD_CHARS
+        if not plain or len(cells := line.removesuffix("\n").split(separator)) != width:
+            lines.start_row(numbered)
+            if isinstance(parsed := _parsed(reader, lines, names, dialect), InputError):
+                yield number, parsed
                 continue
-            cells = recovered
-        number, line = lines.held[0]
+            cells = parsed
         text = "".join(cells)
-        if text and not text.isspace() and line[:3] != "```":
+        if text and not text.isspace() and cells != names:
             yield number, cells if text.isascii() else _undecoded(text) or cells
 
 
-def _recover(
-    lines: _Lines, header: list[str], dialect: dict[str, Any], error: Exception
+def _parsed(
+    reader: Iterator[list[str]], lines: _Lines, header: list[str], dialect: dict[str, Any]
 ) -> list[str] | InputError:
-    """Try a bad row's first line alone, and leave its other lines to be read as rows."""
+    """The next row. Of a bad one, try the first line alone and leave the others to be rows."""
+    try:
+        cells = next(reader)
+        if len(cells) != len(header):
+            cells = _fitted(cells, len(header))
+        # Two rows' stray quotes may happen to pair up.
+        if len(lines.held) == 1 or not all(_is_tsv_row(line, header) for _, line in lines.held):
+            return cells
+        problem = InputError(_UNCLOSED)
+    except csv.Error:
+        problem = InputError(_UNCLOSED)
+    except InputError as error:
+        problem = error
     if not lines.give_back():
         return InputError(f"Stray quotes hide every row from here to line {lines.held[-1][0]}.")
-    if cells := _reread(lines.held[0][1], header, dialect):
-        return cells
-    if isinstance(error, InputError):
-        return error
-    return InputError('A quoted value is not closed properly. Write a quote inside it as "".')
+    return _reread(lines.held[0][1], header, dialect) or problem
 
 
 def _is_tsv_row(line: str, header: list[str]) -> bool:

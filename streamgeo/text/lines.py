@@ -1,8 +1,9 @@
 """Lines of a user's file, in bounded memory."""
 
+import codecs
 import io
 from collections.abc import Iterator
-from itertools import count
+from functools import partial
 from typing import IO, TextIO
 
 from streamgeo.errors import InputError
@@ -18,7 +19,7 @@ TOO_LONG = (
 
 def open_text(file: IO[bytes], encoding: str | None = None) -> TextIO:
     """Decode a file. A bad byte is kept for `check_decoded`, so that it costs one record only."""
-    codec = "utf-8-sig" if encoding in (None, "utf-8") else encoding
+    codec = encoding if encoding and codecs.lookup(encoding).name != "utf-8" else "utf-8-sig"
     return io.TextIOWrapper(file, codec, errors="surrogateescape")
 
 
@@ -37,10 +38,8 @@ def check_decoded(text: str) -> None:
 
 def numbered_lines(file: TextIO) -> Iterator[tuple[int, str]]:
     """Each line with its number. A line longer than MAX_RECORD_CHARS is cut just past that."""
-    for number in count(1):
-        if not (line := file.readline(MAX_RECORD_CHARS + 1)):
-            return
-        yield number, line
-        if len(line) > MAX_RECORD_CHARS:
+    for numbered in enumerate(iter(partial(file.readline, MAX_RECORD_CHARS + 1), ""), 1):
+        yield numbered
+        if len(line := numbered[1]) > MAX_RECORD_CHARS:
             while line and not line.endswith("\n"):
                 line = file.readline(MAX_DOCUMENT_BYTES)

@@ -22,6 +22,8 @@ MOMENT = datetime(2024, 3, 25, 18, 30, tzinfo=UTC)
         *("Mon Mar 25 14:30:00 EDT 2024", "25 Mar 2024 20:30 UTC+2", " 2024-03-25T18:30:00z "),
         *(1711391400, "1711391400.0", 1711391400000, 1711391400000000, 1711391400 * 10**9),
         *(45376.770833333, {"$date": "2024-03-25T18:30:00Z"}, MOMENT.replace(tzinfo=None)),
+        *("Mon 25/03/2024 18:30", "Monday, 2024-03-25 18:30", "6:30 PM - 25 Mar 2024"),
+        *("Mar 25, 2024 · 6:30 PM UTC", {"$date": {"$numberLong": "1711391400000"}}),
         MOMENT.astimezone(timezone(timedelta(hours=9))),
     ],
     ids=str,

@@ -1,5 +1,6 @@
 import gzip
 import io
+import json
 import os
 import sys
 
@@ -160,3 +161,20 @@ def test_replay_keeps_the_gaps_and_lets_late_or_undated_documents_through(monkey
 def test_bad_options(option):
     with pytest.raises(SettingsError):
         ReadOptions(**option)
+
+
+@pytest.mark.parametrize("encoding", [None, "utf-8", "UTF-8", "utf8"])
+def test_a_byte_order_mark_is_no_text(encoding):
+    assert parse("\ufeffHail", encoding=encoding)[0][0].text == "Hail"
+
+
+def test_a_bad_byte_in_an_html_fragment_is_not_replaced():
+    fragment = "<p>Zürich</p>".encode("cp1252")
+    assert "Byte 0xFC" in parse(fragment, "html")[1][0]
+    assert parse(fragment, "html", encoding="cp1252")[0][0].text == "Zürich"
+
+
+def test_the_tweets_in_an_accounts_archive():
+    tweets = [{"tweet": {"id_str": n, "full_text": "A &amp; B", "entities": {}}} for n in "12"]
+    documents, errors = parse(f"window.YTD.tweets.part0 = {json.dumps(tweets, indent=2)}")
+    assert (ids(documents), documents[0].text, errors) == (["1", "2"], "A & B", [])

@@ -101,8 +101,9 @@ def test_a_headline_alone_and_a_bare_delete_are_documents():
 
 @pytest.mark.parametrize("number", [2**53 + 1, 2**64 + 1, 10**30 + 7])
 def test_numeric_ids_stay_exact(number):
-    [document] = decode(b'{"id": %d, "text": "a"}' % number)
-    assert document.id == str(number)
+    for around in (b"%b", b"[%b]", b'{"articles": [%b]}'):
+        [document] = decode(around % (b'{"id": %d, "text": "a"}' % number))
+        assert document.id == str(number)
 
 
 def test_derived_ids_follow_the_url_else_the_content():

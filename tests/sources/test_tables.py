@@ -65,6 +65,19 @@ def test_ids_that_a_spreadsheet_has_touched():
     assert error.startswith("body:3: The id 1.05012E+18 has been rounded")
 
 
+def test_ids_that_were_guarded_as_text():
+    rows = '\'1234567890123456789,a\n="0012",b\n"=""0013""",c\n\'tis,d\n'
+    assert ids(parse(f"id,text\n{rows}")[0]) == ["1234567890123456789", "0012", "0013", "'tis"]
+
+
+@pytest.mark.parametrize("column", ["id", "url"])
+@pytest.mark.parametrize("placeholder", ["NA", "N/A", "NULL", "-", "\\N"])
+def test_rows_that_share_a_placeholder_stay_apart(column, placeholder):
+    expected, _ = parse(f"{column},text\n,a\n,b\n")
+    assert parse(f"{column},text\n{placeholder},a\n{placeholder},b\n") == (expected, [])
+    assert len(set(ids(expected))) == 2
+
+
 def test_nameless_and_repeated_columns_and_a_repeated_header():
     documents, errors = parse(",text,tag,tag\n0,a,x,y\n,text,tag,tag\n1,b,,\n")
     assert [document.meta for document in documents] == [
@@ -74,8 +87,9 @@ def test_nameless_and_repeated_columns_and_a_repeated_header():
     assert errors == []
 
 
-def test_a_date_and_a_time_in_two_columns():
-    [document], _ = parse("Date,Time,Text\n25/03/2024,6:30 PM,a\n")
+@pytest.mark.parametrize("day", ["25/03/2024", "2024-03-25 00:00:00"])
+def test_a_date_and_a_time_in_two_columns(day):
+    [document], _ = parse(f"Date,Time,Text\n{day},6:30 PM,a\n")
     assert (document.published, document.meta) == (datetime(2024, 3, 25, 18, 30, tzinfo=UTC), {})
 
 

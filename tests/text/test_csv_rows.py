@@ -24,6 +24,8 @@ def table(data):
         'Text\nExported on Monday, by the desk\n\nid\ttext\n1\tRain, "heavy"\n2\tZürich\n',
         '```csv\nid, text\n1, "Rain, ""heavy"""\n  \n2, Zürich\n```\n',
         'Text:,Export\nID:,17\n\nid,text\n\n1,"Rain, ""heavy"""\n2,Zürich\n',
+        '\ufeffid,text\r\n1,"Rain, ""heavy"""\r\n\ufeffid,text\r\n2,Zürich\r\n',
+        '\ufeff"id","text"\n1,"Rain, ""heavy"""\n\ufeff"id","text"\nid,text\n2,Zürich',
         'id,text\n1, "Rain, ""heavy""" \n2,Zürich\n',
         'id,text\n1,"Rain, \\"heavy\\""\n2,Zürich\n',
     ],
@@ -44,6 +46,16 @@ def test_tsv_without_quoting_keeps_its_quotes():
 
 def test_a_known_word_among_the_data_is_no_header():
     assert table("key,words\n1,Hail\n2,text\n3,Rain\n")[0] == ["key", "words"]
+
+
+def test_a_known_word_between_other_separators_is_no_header():
+    keys, rows = table("text,label\nHail | Text | News,1\nRain,2\n")
+    assert (keys, len(rows)) == (["text", "label"], 2)
+    assert table("Text\ntext,label\nRain,2\n")[0] == ["text", "label"]
+
+
+def test_a_text_that_starts_like_a_code_fence_is_a_row():
+    assert table("text,id\n```py hail,1\n")[1] == [(2, ["```py hail", "1"])]
 
 
 def test_a_single_column_keeps_its_commas():

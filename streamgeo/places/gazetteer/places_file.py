@@ -1,6 +1,7 @@
 """The user's own places, aliases and blocked names, from one CSV file."""
 
 import io
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -23,6 +24,8 @@ from streamgeo.places.sphere import EARTH_KM, unit_vectors
 from streamgeo.text.csv_rows import read_table
 from streamgeo.text.degrees import parse_degrees
 
+log = logging.getLogger(__name__)
+
 Row = dict[str, str]
 
 _HEADINGS = {
@@ -40,6 +43,7 @@ _COLUMNS = {heading: column for column, some in _HEADINGS.items() for heading in
 _YES, _NO = ("yes", "y", "true", "1", "x"), ("", "no", "n", "false", "0")
 _BLANK = ("na", "n/a", "#n/a", "null", "none", "nan", "-")
 _COUNT = re.compile(r"(\d{1,3}(?:[ ,.'’]\d{3}){1,3}|\d{1,10})(?:[.,]00?)?")
+_TOTAL = re.compile(r"(?:grand |sub-? ?)?(?:totals?|totale|totaal|sum|summe|gesamt|average):?")
 _NEAREST_TOWN_KM = 50
 
 
@@ -108,8 +112,22 @@ def _rows(path: Path) -> Iterator[tuple[int, Row]]:
         for column, cell in zip(columns, cells, strict=True):
             if column and (column == "name" or cell.strip().lower() not in _BLANK):
                 row[column] = " ".join(cell.replace("\0", "").split())
-        if cells != table.header and not cells[0].startswith("# "):
+        if _is_total(row, row["name"] or cells[0].strip()):
+            log.warning(
+                "%s:%d: Skipped as a row of totals. If it is a place, give its kind.", path, line
+            )
+        elif not cells[0].startswith("# "):
             yield line, row
+
+
+def _is_total(row: Row, label: str) -> bool:
+    """Whether this is a spreadsheet's row of sums: a label such as "Total", and only numbers."""
+    words = row["kind"] + row["in"] + row["aliases"] + row["same_as"]
+    return (
+        bool(_TOTAL.fullmatch(label.lower()))
+        and not any(map(str.isalpha, words))
+        and row["block"].lower() not in _YES
+    )
 
 
 def _names(row: Row) -> list[str]:

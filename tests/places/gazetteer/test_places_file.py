@@ -61,6 +61,20 @@ def test_a_file_as_people_save_it(load, content):
     assert (place.name, place.lat, place.lon, place.country) == ("Zelim", 45.5, -4.25, None)
 
 
+@pytest.mark.parametrize("row", [",Total,4,6,,", ",Grand Total:,,6,,", "TOTAL,,4,6,2,"])
+def test_a_row_of_totals_is_no_place(load, caplog, row):
+    own = load(f"n,name,lat,lon,kind,block\n1,Zelim,1,2,,\nTotal,Albaq,3,4,,\n{row}\n")
+    assert (own.find("Albaq").lat, own.lookup("Total"), own.lookup("Grand Total")) == (3, -1, -1)
+    assert "own.csv:4: Skipped as a row of totals" in caplog.text
+
+
+def test_total_can_still_be_a_name(load, caplog):
+    assert load("name,lat,lon,kind\nTotal,4,6,landmark\n").find("Total").lat == 4
+    assert load("name,same_as\nTotal,Lyon\n").find("Total").name == "Lyon"
+    assert load("name,block\nTotal,1\n").lookup("Total") >= 0
+    assert not caplog.text
+
+
 def test_an_edit_is_seen_and_keeps_the_id(load):
     before = load("name,lat,lon\nZelim,1,2\n").find("Zelim")
     after = load("name,lat,lon\nAlbaq,5,5\nZelim,1.5,2\n").find("Zelim")
