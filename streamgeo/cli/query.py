@@ -3,16 +3,23 @@
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
-from typing import Annotated, Any
+from itertools import groupby
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from streamgeo.cli.asking import counted, headline, place_names, say_places
 from streamgeo.cli.options import PLACES, STORE, Json, open_index, with_flags, with_settings
-from streamgeo.cli.output import note, print_json, print_table
+from streamgeo.cli.output import note, plain, print_json, print_table
+from streamgeo.document import from_millis
+from streamgeo.errors import InputError, NotFoundError
 from streamgeo.query.filters import Filters, choice
 from streamgeo.query.formats import flat, to_csv, to_geojson
-from streamgeo.query.results import MAX_K, MODES, Count, Hit, RelatedHit, Results, Taken, Trend
+from streamgeo.query.results import MAX_K, MODES, Count, Hit, RelatedHit, Results, Trend
 from streamgeo.settings import Settings
+
+if TYPE_CHECKING:
+    from streamgeo.index import Index
 
 app = typer.Typer()
 
@@ -20,7 +27,6 @@ Table = Mapping[str, Callable[[Any], object]]  # each column's name, and its cel
 
 _FORMATS = ("table", "json", "csv", "geojson")
 _HELP = {field.name: field.metadata["help"] for field in fields(Filters)}
-_TITLE = 80  # characters in a table
 
 Places = Annotated[list[str] | None, typer.Argument(metavar="PLACE", help=_HELP["places"])]
 K = Annotated[int, typer.Option("-k", help="How many to show.")]
@@ -31,13 +37,18 @@ Weights = Annotated[
 
 
 def _flag(name: str, metavar: str, flag: str | None = None) -> Any:
+    # A list, so that a second value is refused instead of quietly replacing the first.
     return Annotated[
-        str | None, typer.Option(flag or f"--{name}", metavar=metavar, help=_HELP[name])
+        list[str] | None, typer.Option(flag or f"--{name}", metavar=metavar, help=_HELP[name])
     ]
 
 
-def _filters(place: list[str] | None, any_place: bool | None, **others: Any) -> Filters:
-    return Filters(places=place, match="any" if any_place else "all", **others)
+def _filters(place: list[str] | None, any_place: bool | None, **flags: list[str] | None) -> Filters:
+    for name, values in flags.items():
+        if values and len(values) > 1:
+            raise InputError(f"{name} is given {len(values)} times, but takes one value.")
+    given = {name: values[0] for name, values in flags.items() if values}
+    return Filters(places=place, match="any" if any_place else "all", **given)
 
 
 with_filters = with_flags(
@@ -86,30 +97,36 @@ def search(
     everything: Annotated[bool, typer.Option("--all", help="Show every match.")] = False,
 ) -> None:
     """Find documents by place and by other filters."""
+    filters = _with_places(filters, places, settings)
     with open_index(settings) as index:
 
         def page(cursor: str | None) -> Results:
             size = MAX_K if everything else k
-            return index.search(_names(places), k=size, order=order, cursor=cursor, filters=filters)
+            return index.search(k=size, order=order, cursor=cursor, filters=filters)
 
-        found = page(cursor)
+        try:
+            found = page(cursor)
+        except NotFoundError as error:
+            if not places:
+                raise
+            raise NotFoundError(f"{error} To search the text instead, use --words.") from None
         while everything and found.cursor:
             more = page(found.cursor)
             found.hits, found.cursor = found.hits + more.hits, more.cursor
-        empty = not len(index)
-    _say_places(found.places, format)
+        following = f" Use --all, or --cursor {found.cursor}" if found.cursor else ""
+        shown = f"{len(found.hits):,} of {counted(found.total, 'document')}.{following}"
+        summary = shown if found.total else _no_match(index)
+    say_places(found.places, only_surprises=format == "json")
     table: Table = {
         "id": lambda hit: hit.id,
-        **({"score": _score} if places or filters.places else {}),
-        "date": lambda hit: hit.time.date(),
+        **({"score": _score} if filters.places else {}),
+        "date": _date,
         "place": lambda hit: hit.place,
-        "title": _title,
+        "title": headline,
     }
     _print(found, found.hits, Hit, table, format)
     if format != "json":
-        following = f" Use --all, or --cursor {found.cursor}" if found.cursor else ""
-        hint = " The store is empty: add some with `streamgeo ingest FILE`." if empty else following
-        note(f"{len(found.hits):,} of {found.total:,} documents.{hint}")
+        note(summary)
 
 
 @app.command()
@@ -135,14 +152,16 @@ def related(
         found = index.related(
             id, text=text, by=by, k=k, weights=weights, collapse=collapse, filters=filters
         )
-    _say_places(found.places, format)
+    say_places(found.places, only_surprises=format == "json")
+    copies = any(hit.duplicates for hit in found.hits)
     table: Table = {
         "id": lambda hit: hit.id,
         "score": _score,
-        "title": _title,
-        "copies": lambda hit: hit.duplicates or "",
+        "date": _date,
+        "title": headline,
+        **({"copies": lambda hit: hit.duplicates or ""} if copies else {}),
         "why": lambda hit: flat(hit.parts),
-        "shared places": lambda hit: flat(hit.shared_places[:4]),
+        "shared places": _shared,
     }
     _print(found, found.hits, RelatedHit, table, format)
     if not found.hits and format != "json":
@@ -167,9 +186,15 @@ def graph(
         found = index.graph(id, by=by, k=k, depth=depth, weights=weights, filters=filters)
     if json:
         print_json(found)
-    else:
-        rows = ((e.source, e.target, _score(e), flat(e.shared_places)) for e in found.edges)
-        print_table(("from", "to", "score", "shared places"), rows)
+        return
+    nodes = {node.id: node for node in found.nodes}
+    for source, edges in groupby(found.edges, lambda edge: edge.source):
+        print(plain(f"{source}: {headline(nodes[source])}"))
+        rows = [(e.target, _score(e), headline(nodes[e.target]), _shared(e)) for e in edges]
+        print_table(("id", "score", "title", "shared places"), rows)
+        print()
+    if not found.edges:
+        note(f"No document is related by {found.by}.")
 
 
 @app.command()
@@ -186,10 +211,12 @@ def counts(
     cell_degrees: Annotated[float, typer.Option(help="The side of a cell.")] = 1.0,
 ) -> None:
     """Count the matching documents by place, cell, section or day."""
-    filters = filters.but(places=(*_names(places), *filters.places))
+    filters = _with_places(filters, places, settings)
     with open_index(settings) as index:
         found = index.counts(by, k=k, cell_degrees=cell_degrees, filters=filters)
-    _say_places(found.places, format)
+        say_places(found.places, only_surprises=format == "json")
+        if not found.total and format != "json":
+            note(_no_match(index))
     table: dict[str, Any] = {found.by: lambda count: count.key}
     if found.by in ("place", "cell"):
         table["name"] = lambda count: count.name
@@ -204,12 +231,14 @@ def trending(
     settings: Settings,
     filters: Filters,
     format: str,
+    places: Places = None,
     hours: Annotated[
         float | None, typer.Option(help="The period. Default: 24, or less in a young store.")
     ] = None,
     k: K = 10,
 ) -> None:
     """List the places that are named far more often now than usual."""
+    filters = _with_places(filters, places, settings)
     with open_index(settings) as index:
         found = index.trending(hours=hours, k=k, filters=filters)
     table: Table = {
@@ -226,16 +255,19 @@ def trending(
             if found.until
             else ""
         )
-        note(f"{len(found.places)} places far above their usual rate{period}.")
+        note(f"{counted(len(found.places), 'place')} far above the usual rate{period}.")
 
 
-def _names(arguments: list[str] | None) -> list[str]:
-    """The places typed, with those joined that the shell split after a comma.
+def _with_places(filters: Filters, arguments: list[str] | None, settings: Settings) -> Filters:
+    return filters.but(places=(*place_names(arguments, settings), *filters.places))
 
-    >>> _names(["Paris,", "Texas", "Dallas"])
-    ['Paris, Texas', 'Dallas']
-    """
-    return "\0".join(arguments).replace(",\0", ", ").split("\0") if arguments else []
+
+def _no_match(index: "Index") -> str:
+    """With the store's dates, since an age such as 7d finds nothing in an archive."""
+    if not (ends := index.store.documents.time_range()):
+        return "The store is empty: add documents with `streamgeo ingest FILE`."
+    first, last = (from_millis(end).date() for end in ends)
+    return f"No document matches. The store has {len(index):,}, from {first} to {last}."
 
 
 def _print(result: object, items: Sequence[Any], kind: type, table: Table, format: str) -> None:
@@ -249,16 +281,13 @@ def _print(result: object, items: Sequence[Any], kind: type, table: Table, forma
         print_table(list(table), ([cell(item) for cell in table.values()] for item in items))
 
 
-def _say_places(places: Sequence[Taken], format: str) -> None:
-    for place in places:
-        if place.note or format != "json":
-            note(f"{place.query}: {place.label} (id {place.place_id}). {place.note or ''}".strip())
-
-
 def _score(hit: Any) -> str:
     return f"{hit.score:.3f}"
 
 
-def _title(hit: Hit) -> str:
-    title = hit.title or hit.snippet
-    return title if len(title) <= _TITLE else f"{title[: _TITLE - 1]}…"
+def _date(hit: Hit) -> object:
+    return hit.time.date()
+
+
+def _shared(hit: Any) -> object:
+    return flat(hit.shared_places[:4])

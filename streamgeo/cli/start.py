@@ -5,11 +5,11 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from textwrap import shorten
 from typing import Annotated
 
 import typer
 
+from streamgeo.cli.asking import headline
 from streamgeo.cli.options import Json, open_index, with_settings
 from streamgeo.cli.output import note, print_json, print_table
 from streamgeo.query.results import Hit
@@ -55,10 +55,7 @@ def demo(
 
 def _show(command: str, hits: Sequence[Hit]) -> None:
     print(f"\n$ streamgeo {command}")
-    rows = [
-        (hit.id, f"{hit.score:.2f}", hit.place, shorten(hit.title or hit.snippet, 70))
-        for hit in hits
-    ]
+    rows = [(hit.id, f"{hit.score:.2f}", hit.place, headline(hit)) for hit in hits]
     print_table(("id", "score", "place", "title"), rows)
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from streamgeo.cli.asking import counted, headline, place_names, say_places
 from streamgeo.cli.inputs import Sources, with_inputs
 from streamgeo.cli.options import STORE, Json, open_index, with_settings
 from streamgeo.cli.output import note, plain, print_json, print_table
@@ -28,10 +29,9 @@ RECIPE = (
     *("context", "grid_step", "grid_bounds"),
 )
 Terms = Annotated[int, typer.Option(help="Terms for each topic.")]
-Documents = Annotated[int, typer.Option("-k", help="Documents in each list.")]
+Documents = Annotated[int, typer.Option("-k", help="Documents in each list; 0 gives terms alone.")]
 One = Annotated[int | None, typer.Argument(metavar="[TOPIC]", help="Show only this topic.")]
 Name = Annotated[str, typer.Argument(help="The section's name.")]
-Place = Annotated[str, typer.Argument(help="A place's name or id.")]
 
 _LISTS = {
     "documents": "by terms",
@@ -80,27 +80,32 @@ def refactorize(settings: Settings, json: Json = False) -> None:
 
 
 @app.command()
-@with_settings(*STORE)
+@with_settings(*STORE, "gazetteer", "places_file")
 def compare(
-    first: Place,
-    second: Place,
+    places: Annotated[list[str], typer.Argument(metavar="FIRST SECOND", help="Names or ids.")],
     settings: Settings,
     k: Annotated[int, typer.Option("-k", help="Entries in each list.")] = 10,
     json: Json = False,
 ) -> None:
     """Show the terms and topics that two places share, and those that set them apart."""
+    # Two arguments are two places, even if they could be read as one.
+    pair = places if len(places) == 2 else place_names(places, settings)
+    if len(pair) != 2:
+        raise InputError(f"Give two places, not {pair}. Put a name of several words in quotes.")
     with open_index(settings) as index:
-        found = index.compare(first, second, k=k)
+        found = index.compare(*pair, k=k)
+    say_places(found.places, only_surprises=True)
     if json:
         print_json(found)
         return
     for place, count in zip(found.places, found.documents, strict=True):
-        print(f"{plain(place.label)}: {count:,} documents")
-    print(f"Both: {found.together:,} documents")
-    names = [place.name for place in found.places]
+        print(f"{plain(place.label)}: {counted(count, 'document')}")
+    print(f"Both: {counted(found.together, 'document')}")
+    namesakes = found.places[0].name == found.places[1].name
+    names = [plain(place.label if namesakes else place.name) for place in found.places]
     titles = "Shared", *[f"More in {name}" for name in names]
     for title, side in zip(titles, (found.shared, found.first, found.second), strict=True):
-        print(f"\n{plain(title)}")
+        print(f"\n{title}")
         print(f"terms: {plain(', '.join(trait.name for trait in side.terms)) or 'none'}")
         rows = [
             (
@@ -113,7 +118,7 @@ def compare(
             for t in getattr(side, group)[:3]
         ]
         if rows:
-            print_table(["kind", "name", "first", "second"], rows)
+            print_table(["kind", "name", *names], rows)
 
 
 @sections.command("list")
@@ -224,11 +229,11 @@ def _print_topics(found: "Topics", only: int | None, *, json: bool) -> None:
 def _print_topic(topic: "Topic", kind: str) -> None:
     heading = f"{topic.id:>2} {topic.share:>4.0%}  {plain(' '.join(topic.terms))}"
     rows = [
-        (title, hit.id, f"{hit.score:.2f}", (hit.title or hit.snippet)[:70])
+        (title, hit.id, f"{hit.score:.2f}", headline(hit))
         for field, title in _LISTS.items()
         for hit in getattr(topic, field)
     ]
     print(f"\n{heading}" if rows else heading)
     if rows:
         first = 0 if kind == "contextual" else 1
-        print_table(["strong", "id", "score", "title"][first:], [row[first:] for row in rows])
+        print_table(["list", "id", "score", "title"][first:], [row[first:] for row in rows])

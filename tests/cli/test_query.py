@@ -7,7 +7,8 @@ import pytest
 from typer.testing import CliRunner
 
 from streamgeo.cli.app import app
-from streamgeo.errors import InputError
+from streamgeo.cli.asking import place_names
+from streamgeo.errors import InputError, NotFoundError
 from streamgeo.settings import Settings
 from tests.query.world import START, World, document, place
 
@@ -70,9 +71,47 @@ def test_related_and_graph_give_reasons(run):
 def test_counts_and_trending(run):
     assert run("counts", "France", "--by", "day").stdout.split()[-2:] == ["2024-03-01", "2"]
     assert json.loads(run("trending", "--json").stdout)["places"] == []
-    assert "0 places" in run("trending").stderr
+    assert "0 places" in run("trending", "France").stderr
 
 
 def test_an_unknown_format(run):
     with pytest.raises(InputError, match="geojson"):
         run("search", "--format", "xml")
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["New York", "South Korea"],
+        ["Strait of Hormuz", "Iran"],
+        ["czech republic"],
+        ["San Antonio, New Mexico", "Lyon"],
+        ["Texas", "Oklahoma"],
+        ["Oregon", "Ohio"],
+        ["US", "UK"],
+        ["Washington", "Paris"],
+    ],
+)
+def test_names_need_no_quotes(names):
+    assert place_names(" ".join(names).split(), Settings()) == names
+    assert place_names(names, Settings()) == names
+
+
+def test_a_search_takes_a_split_name_as_one_place(run):
+    [taken] = json.loads(run("search", "South", "Korea", "--json").stdout)["places"]
+    assert taken["name"] == "South Korea"
+
+
+@pytest.mark.parametrize("command", ["search", "counts"])
+def test_no_match_gives_the_dates_of_the_store(run, command):
+    assert "has 3, from 2024-03-01 to 2024-03-01" in run(command, "--since", "7d").stderr
+
+
+def test_a_word_in_place_of_a_place_leads_to_the_words_flag(run):
+    with pytest.raises(NotFoundError, match="--words"):
+        run("search", "earthquake")
+
+
+def test_a_second_value_does_not_replace_the_first(run):
+    with pytest.raises(InputError, match="source is given 2 times"):
+        run("search", "--source", "wire", "--source", "post")

@@ -42,6 +42,14 @@ def test_topics_as_json_tables_and_maps(index, run):
     assert "tram" in run("compare", "Lyon", "Oslo")
 
 
+def test_compare_tells_namesakes_apart(index, run):
+    index.add(["Hail hit Paris, Texas.", "Fog lay over Paris, France."])
+    printed = run("compare", "Paris,", "Texas", "Paris,", "France")
+    assert "More in Paris, Texas" in printed and "France: 1 document\n" in printed
+    with pytest.raises(InputError, match="two places"):
+        run("compare", "Paris")
+
+
 def test_sections_change_for_stored_and_new_documents(index, run):
     index.add({"id": "old", "text": "Police arrested the thief."})
     assert run("sections", "define", "Crime", "police,thief", "arrest").split()[-1] == "crime"
