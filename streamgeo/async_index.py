@@ -89,9 +89,10 @@ class AsyncIndex:
                 yield document
 
     async def follow(
-        self, filters: Filters | None = None, *, after: str | None = None
+        self, filters: Filters | None = None, *, after: str | None = None, **where: Any
     ) -> AsyncIterator[Event]:
         """New and edited documents that match, without end."""
+        filters = (filters or Filters()).but(**where)  # an age such as 1h is read once
         while True:
             found = await self.poll(filters, after=after)
             for event in found.events:

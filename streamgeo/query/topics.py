@@ -3,8 +3,9 @@
 from typing import Any
 
 from streamgeo.document import from_millis, now_millis
-from streamgeo.errors import InputError, NotReadyError, unknown
+from streamgeo.errors import NotReadyError
 from streamgeo.query.catalog import Catalog
+from streamgeo.query.filters import Filters, choice, whole
 from streamgeo.query.topics_compare import compare
 from streamgeo.query.topics_listing import add_documents, describe, geojson
 from streamgeo.query.topics_results import Comparison, Topics
@@ -31,10 +32,8 @@ class TopicQueries:
 
     def topics(self, kind: str = "contextual", *, terms: int = 10, k: int = 5) -> Topics:
         """The "contextual" or "lda" topics, each with `terms` terms and lists of `k` documents."""
-        if kind not in _KINDS:
-            raise InputError(unknown("kind of topic", kind, _KINDS))
-        _check("terms", terms, 1, MAX_LISTED)
-        _check("k", k, 0, MAX_LISTED)
+        kind = choice("kind of topic", kind, _KINDS)
+        terms, k = whole("terms", terms, 1, MAX_LISTED), whole("k", k, 0, MAX_LISTED)
         stored = _KINDS[kind]
         while True:
             model = self._learned(stored)
@@ -53,13 +52,14 @@ class TopicQueries:
 
     def topic_map(self, topic: int | None = None, *, cells: int = 2000) -> dict[str, Any]:
         """GeoJSON of a contextual topic's strongest `cells` cells; without one, of every topic."""
-        _check("cells", cells, 1, MAX_MAP_CELLS)
+        cells = whole("cells", cells, 1, MAX_MAP_CELLS)
+        topic = Filters(topic=topic).topic
         return geojson(self._learned("context"), topic, cells)
 
     def compare(self, first: str, second: str, *, k: int = 10) -> Comparison:
         """The terms, sections and topics that two places share, and those that set them apart."""
-        _check("k", k, 1, MAX_LISTED)
-        return compare(self.store, self.catalog, first, second, k)
+        k = whole("k", k, 1, MAX_LISTED)
+        return compare(self.store, self.catalog, str(first), str(second), k)
 
     def sections(self) -> list[str]:
         return list(self.catalog.models().sections.names)
@@ -68,8 +68,3 @@ class TopicQueries:
         if (model := getattr(self.catalog.models(), kind)) is None:
             raise NotReadyError(_NOT_YET[kind])
         return model
-
-
-def _check(name: str, value: int, least: int, most: int) -> None:
-    if not isinstance(value, int) or not least <= value <= most:
-        raise InputError(f"{name} is {value!r}, but must be a whole number from {least} to {most}.")

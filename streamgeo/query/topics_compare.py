@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from streamgeo.errors import NotFoundError
+from streamgeo.errors import InputError, NotFoundError
 from streamgeo.query.catalog import Catalog
 from streamgeo.query.filters import Filters
 from streamgeo.query.topics_listing import describe, spell
@@ -60,6 +60,8 @@ class _Contrast:
 
 def compare(store: Store, catalog: Catalog, first: str, second: str, k: int) -> Comparison:
     places = [catalog.resolve(name) for name in (first, second)]
+    if places[0].place_id == places[1].place_id:
+        raise InputError(f"{first!r} and {second!r} are both {places[0].label}. Change one.")
     filters = [Filters(places=[place.place_id]) for place in places]
     counts = [catalog.count(each) for each in filters]
     for place, count in zip(places, counts, strict=True):

@@ -78,6 +78,14 @@ def test_compare_finds_what_is_shared_and_what_differs(index):
     assert [trait.name for trait in found.second.terms] == ["soap"]
     with pytest.raises(NotFoundError, match="Tokyo"):
         index.compare("Lyon", "Tokyo")
+    with pytest.raises(InputError, match="both Lyon"):
+        index.compare("Lyon", int(found.places[0].place_id))
+
+
+def test_a_topic_is_read_as_the_filters_read_it(index):
+    assert index.topic_map("1") == index.topic_map(1)
+    with pytest.raises(InputError, match="whole number"):
+        index.topic_map(1.5)
 
 
 @pytest.mark.parametrize("arguments", [{"kind": "nmf"}, {"k": -1}, {"terms": 0}, {"k": 10**6}])
