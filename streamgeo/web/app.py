@@ -4,11 +4,12 @@ from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
 from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 
 from streamgeo.index import Index
 from streamgeo.web import pages
 from streamgeo.web.guard import Guard
+from streamgeo.web.parameters import check_names
 from streamgeo.web.responses import FAILURES, HANDLERS
 from streamgeo.web.routes import documents, events, queries, status, topics
 
@@ -29,7 +30,9 @@ def create_app(index: Index) -> FastAPI:
     app.state.index = index
     app.state.streams = events.Streams()
     for module in (documents, queries, topics, events, status):
-        app.include_router(module.router, prefix="/api", responses=FAILURES)
+        app.include_router(
+            module.router, prefix="/api", dependencies=[Depends(check_names)], responses=FAILURES
+        )
     pages.add_to(app)
     app.add_middleware(Guard, token=index.settings.token, headers=pages.headers(index.settings))
     return app

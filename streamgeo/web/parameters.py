@@ -1,10 +1,11 @@
 """What routes share of a request: the index, the filters, and the documents in a body."""
 
+import re
 from dataclasses import fields
 from typing import Annotated, Any, Literal
 
 from fastapi import Depends, HTTPException, Request
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field, field_validator, model_validator
 
 from streamgeo.document import Document, Rejected
 from streamgeo.errors import InputError, unknown
@@ -14,6 +15,7 @@ from streamgeo.sources import read_bytes
 from streamgeo.web.limits import MAX_BODY_BYTES, MAX_DOCUMENTS
 
 _HELP = {field.name: field.metadata["help"] for field in fields(Filters)}
+_LOST_PLUS = re.compile(r"(:\d\d(?:\.\d+)?) (?=\d\d(?::?\d\d)?$)")
 
 
 def optional(description: str, **rules: Any) -> Any:
@@ -22,13 +24,11 @@ def optional(description: str, **rules: Any) -> Any:
 
 
 class Parameters(BaseModel):
-    """A route's query string. A misspelt name is an error, not a filter silently dropped."""
+    """A route's query string."""
 
     @model_validator(mode="before")
     @classmethod
-    def _known(cls, given: dict[str, Any]) -> dict[str, Any]:
-        for name in given.keys() - cls.model_fields.keys():
-            raise InputError(unknown("parameter", name, cls.model_fields))
+    def _given(cls, given: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in given.items() if value != ""}  # as forms send them
 
     def arguments(self) -> dict[str, Any]:
@@ -53,6 +53,28 @@ class Where(Parameters):
     since: str = optional(_HELP["since"])
     until: str = optional(_HELP["until"])
     confidence: float = optional(_HELP["confidence"], ge=0, le=1)
+
+    @field_validator("since", "until")
+    @classmethod
+    def _with_zone(cls, time: str) -> str:
+        """The + of 14:30+02:00 arrives as a space unless it was percent-encoded."""
+        return _LOST_PLUS.sub(r"\1+", time)
+
+
+async def check_names(request: Request) -> None:
+    """A misspelt or repeated parameter is an error, not a filter silently dropped."""
+    known: dict[str, Any] = {}
+    for parameter in request.scope["route"].dependant.query_params:
+        model = getattr(parameter.field_info.annotation, "model_fields", None)
+        known |= model or {parameter.name: parameter.field_info}
+    for name in request.query_params:
+        if not known:
+            raise InputError(f"Unknown parameter {name!r}. This route takes none.")
+        if name not in known:
+            raise InputError(unknown("parameter", name, known))
+        times = len(request.query_params.getlist(name))
+        if times > 1 and known[name].annotation != list[str]:
+            raise InputError(f"{name} is given {times} times, but takes one value.")
 
 
 async def _index(request: Request) -> Index:

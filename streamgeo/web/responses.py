@@ -67,10 +67,12 @@ async def _ours(request: Request, error: StreamgeoError) -> Response:
 
 
 async def _invalid(request: Request, error: RequestValidationError) -> Response:
-    problems = []
-    for problem in error.errors():
-        ours = problem.get("ctx", {}).get("error")
-        problems.append(str(ours) if ours else f"{problem['loc'][1]}: {problem['msg']}.")
+    problems = [
+        f"Give the parameter {problem['loc'][1]!r}; /docs describes it."
+        if problem["type"] == "missing"
+        else f"{problem['loc'][1]}: {problem['msg']}."
+        for problem in error.errors()
+    ]
     return failure(422, " ".join(problems))
 
 

@@ -22,6 +22,10 @@ ID = "sample-002"
             lambda i: i.search(["Lyon", "Bergen"], match="any", order="time"),
         ),
         ("search?box=170,-50,-170,0", lambda i: i.search(box=(170, -50, -170, 0))),
+        (
+            "search?since=2026-12-20T23:00+12:00&k=0",
+            lambda i: i.search(since="2026-12-20T11:00Z", k=0),
+        ),
         ("search?near=Lyon&radius_km=120", lambda i: i.search(near="Lyon", radius_km=120)),
         (f"related?id={ID}&by=place&k=4", lambda i: i.related(ID, by="place", k=4)),
         (
@@ -81,11 +85,16 @@ def test_geojson_has_longitude_first(sample):
         ("search?k=10001", 422, "10000"),
         ("search?k=many", 422, "k:"),
         ("search?sectoin=arts", 422, "Did you mean 'section'?"),
+        ("search?section=arts&section=weather", 422, "section is given 2 times"),
+        ("stats?namespace=other", 422, "takes none"),
+        (f"documents?id={ID}&id=b", 422, "id is given 2 times"),
+        (f"documents/{ID}?format=csv", 422, "'format'"),
         ("search?since=soon", 422, "2024-05-01"),
         ("search?" + "&".join(f"place={n}" for n in range(33)), 422, "32"),
         ("search?words=" + "a" * 1001, 422, "1000"),
         ("search?words=" + "a" * 40_000, 414, "32,768"),
         ("search?place=Lyonnnx", 404, "Lyonnnx"),
+        ("counts", 422, "Give the parameter 'by'"),
         ("related", 422, "id or a text"),
         (f"related?id={ID}&by=stroy", 422, "Did you mean 'story'?"),
         ("graph?id=none", 404, "not found"),
@@ -96,6 +105,19 @@ def test_geojson_has_longitude_first(sample):
 )
 def test_a_failure_names_its_cause(sample, url, status, says):
     assert says in error(sample.http.get(f"/api/{url}"), status)
+
+
+def test_a_write_with_an_unknown_parameter_changes_nothing(empty):
+    assert "'source'" in error(empty.http.post("/api/documents?source=wire", content="Rain."), 422)
+    assert len(empty.index) == 0
+
+
+@pytest.mark.parametrize(("route", "name"), [("clusters", "cell_degrees"), ("trending", "hours")])
+def test_the_stated_bounds_are_accepted(sample, route, name):
+    listed = sample.http.get("/openapi.json").json()["paths"][f"/api/{route}"]["get"]["parameters"]
+    [schema] = [parameter["schema"] for parameter in listed if parameter["name"] == name]
+    for bound in (schema["minimum"], schema["maximum"]):
+        assert sample.http.get(f"/api/{route}", params={name: bound}).status_code == 200
 
 
 def test_a_model_that_is_not_there_yet_is_a_conflict(empty):

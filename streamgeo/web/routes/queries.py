@@ -16,6 +16,8 @@ from streamgeo.web.schemas import body
 
 router = APIRouter(tags=["queries"])
 
+_Cell = Annotated[float, Field(ge=0.0001, le=180)]
+
 
 class Search(Where):
     k: int = optional("Hits on the page.", ge=0, le=results.MAX_K)
@@ -40,7 +42,7 @@ class Related(RelatedToBody):
 
 
 class Graph(Relating):
-    id: str = Field(description="The document at the centre.")
+    id: str = Field(description="The document at the centre.", min_length=1)
     k: int = optional("Neighbours of each node.", ge=1, le=MAX_NEIGHBOURS)
     depth: int = optional("Steps from the centre.", ge=1, le=MAX_DEPTH)
 
@@ -48,11 +50,11 @@ class Graph(Relating):
 class Counts(Where):
     by: Literal["place", "cell", "section", "day"]
     k: int = optional("How many rows.", ge=1, le=results.MAX_K)
-    cell_degrees: float = optional("The side of a cell.", gt=0)
+    cell_degrees: _Cell = optional("The side of a cell.")
 
 
 class Clusters(Where):
-    cell_degrees: float = Field(description="The side of a cell.", gt=0)
+    cell_degrees: _Cell = Field(description="The side of a cell.")
     k: int = optional("How many clusters, largest first.", ge=1, le=results.MAX_K)
 
 
@@ -61,12 +63,12 @@ class Timeline(Where):
 
 
 class Trending(Where):
-    hours: float = optional("How long `now` lasts. Default: up to 24.", gt=0)
+    hours: float = optional("How long `now` lasts. Default: up to 24.", ge=0.01, le=24 * 366)
     k: int = optional("How many places.", ge=1, le=results.MAX_RELATED)
 
 
 class Suggest(Parameters):
-    q: str = Field(serialization_alias="prefix", description="The start of a name.")
+    q: str = Field(serialization_alias="prefix", description="The start of a name.", min_length=1)
     k: int = optional("How many places.", ge=1, le=MAX_SUGGESTIONS)
 
 

@@ -25,8 +25,8 @@ class TopicMap(Parameters):
 
 
 class Compare(Parameters):
-    first: str = Field(description="A name or place id.")
-    second: str = Field(description="Another.")
+    first: str = Field(description="A name or place id.", min_length=1)
+    second: str = Field(description="Another.", min_length=1)
     k: int = optional("Entries in each list.", ge=1, le=MAX_LISTED)
 
 
