@@ -143,3 +143,15 @@ def test_a_tile_server_replaces_the_borders(settings, page):
             expect(page.locator("img.leaflet-tile-loaded").first).to_be_visible()
             expect(page.locator(".credit")).to_have_text(MARKUP)
         tiles.shutdown()
+
+
+def test_documents_with_one_date_and_no_hour_are_counted_by_the_day(empty, page):
+    empty.index.add({"text": "Hail hit Lyon.", "published": "2024-03-01"})
+    page.goto(empty.url)
+    expect(page.locator(".timeline h2")).to_have_text("Documents per day")
+    expect(page.locator(".timeline footer span")).to_have_text(["1 Mar 2024"] * 2)
+
+
+def test_the_map_of_a_northern_country_is_not_centred_on_the_pole(empty, page):
+    page.goto(f"{empty.url}/?place=Russia")
+    expect(page).to_have_url(re.compile(r"view=[56]\d\."))

@@ -118,6 +118,14 @@ def test_the_atlas_shows_each_kind_of_topic(sample, page):
     expect(page.locator(".topic .map")).to_be_hidden()
 
 
+def test_a_shared_topic_is_in_sight_in_the_list(sample, page):
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto(
+        address(sample, "/topics", kind="lda", topic=sample.index.topics("lda").topics[-1].id)
+    )
+    expect(page.locator(".topic-index a").last).to_be_in_viewport()
+
+
 def test_the_atlas_says_why_it_has_no_topics(empty, page):
     page.goto(f"{empty.url}/topics")
     expect(page.locator(".notice")).to_contain_text(empty.http.get("/api/topics").json()["error"])
@@ -131,6 +139,12 @@ def test_two_places_are_compared(sample, page):
     expect(page.locator(".sides h3")).to_have_text(["More in Lyon", "In common", "More in Bergen"])
     term = sample.index.compare("Lyon", "Bergen").second.terms[0].name
     expect(page.locator(".sides .card").last.locator(".label").first).to_have_text(term)
+
+
+def test_namesakes_are_told_apart_in_a_comparison(empty, page):
+    empty.index.add(["Hail hit Paris, Texas.", "Fog lay over Paris, France."])
+    page.goto(address(empty, "/compare", first="Paris, Texas", second="Paris, France"))
+    expect(page.locator(".sides h3")).to_contain_text(["Texas", "In common", "France"])
 
 
 def test_a_pasted_text_is_analysed_and_can_be_shared(sample, page):

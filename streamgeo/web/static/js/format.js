@@ -32,7 +32,7 @@ export function day(time) {
 
 /** A document's time. A source that gave only a date has it as midnight in UTC. */
 export const published = (time) => (isDate(time) ? day(time) : moment(time));
-const isDate = (time) => time.endsWith("T00:00:00Z");
+export const isDate = (time) => time.endsWith("T00:00:00Z");
 
 /** The hour for today's times, else the date. */
 export function brief(time) {

@@ -11,6 +11,7 @@ const BORDERS_MAX_ZOOM = 10;
 const TILES_MAX_ZOOM = 18;
 const SLACK = 1.25; // few regions are round
 const LEAST_RADIUS_KM = 60; // around a place that the map is fitted to
+const POLAR = 72; // degrees of latitude past which the projection would fill the view with ice
 
 /** A Leaflet map that follows its element's size, and lives until `signal` aborts. */
 export function createCanvas(element, signal, options) {
@@ -45,7 +46,10 @@ export function showPlaces(map, places) {
   const bounds = L.latLngBounds();
   for (const { lat, lon, radius_km } of places) {
     const radius = Math.max(SLACK * (radius_km ?? 0), LEAST_RADIUS_KM);
-    bounds.extend(L.latLng(lat, lon).toBounds(2000 * radius));
+    const around = L.latLng(lat, lon).toBounds(2000 * radius);
+    const limit = Math.max(POLAR, Math.abs(lat) + 1);
+    bounds.extend([Math.min(around.getNorth(), limit), around.getEast()]);
+    bounds.extend([Math.max(around.getSouth(), -limit), around.getWest()]);
   }
   map.fitBounds(bounds, { padding: [8, 8], animate: false });
 }

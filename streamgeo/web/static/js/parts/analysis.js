@@ -42,7 +42,9 @@ export function showAnalysis(doc, textSlot, aside, signal) {
   const own = doc.lat === undefined ? [] : [{ lat: doc.lat, lon: doc.lon }];
   const pins = new Map(places.map((place) => [place.place_id, addPin(map, place, choose)]));
   for (const point of own) marker(point, h("i.pin.own", { title: "Sent from here" })).addTo(map);
-  showPlaces(map, [...places, ...own]);
+  // Among several places only the pins count: the whole of Russia would hide a story in Ukraine.
+  const pinned = places.length > 1 ? places.map(({ lat, lon }) => ({ lat, lon })) : places;
+  showPlaces(map, [...pinned, ...own]);
 
   function choose(placeId, reveal = false) {
     text.highlight(placeId, reveal);

@@ -2,7 +2,7 @@
 
 import { get } from "../api.js";
 import { fill, h } from "../dom.js";
-import { count, day, duration, moment, number } from "../format.js";
+import { count, day, duration, isDate, moment, number } from "../format.js";
 import { Loader } from "../loader.js";
 import { changed, go } from "../router.js";
 import { columns } from "./controls.js";
@@ -29,6 +29,8 @@ export function timeline(signal, filters) {
   function show({ counts, step_seconds, earlier }, asked) {
     if (!asked && element.matches(":focus-within")) return;
     if (!counts.length) return fill(element);
+    // Documents that share a date and have no hour are a day's, not those of its first second.
+    if (counts.length === 1 && isDate(counts[0].start)) step_seconds = DAY_SECONDS;
     const when = step_seconds < DAY_SECONDS ? moment : day;
     const end = (start) => Date.parse(start) + 1000 * step_seconds;
     const period = ({ start, count: value }) => {

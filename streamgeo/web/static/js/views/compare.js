@@ -69,9 +69,12 @@ export function showCompare(root, signal) {
 function comparison({ places, documents, together, shared, first, second }) {
   const search = (some, text) =>
     h("a", { href: url("/", { place: some.map((p) => p.place_id) }) }, text);
+  const namesakes = places[0].name === places[1].name;
+  const names = places.map((place) => (namesakes ? place.label : place.name));
   const key = (place, i) =>
-    h(`span.key.${SIDES[i]}`, `${place.name}: `, search([place], count(documents[i], "document")));
+    h(`span.key.${SIDES[i]}`, `${names[i]}: `, search([place], count(documents[i], "document")));
   return [
+    places.map(({ note }) => note && h("p.note", note)),
     h(
       "p.keys",
       places.map(key),
@@ -80,18 +83,18 @@ function comparison({ places, documents, together, shared, first, second }) {
     ),
     h(
       "div.sides",
-      column(`More in ${places[0].name}`, first, places),
-      column("In common", shared, places),
-      column(`More in ${places[1].name}`, second, places),
+      column(`More in ${names[0]}`, first, names),
+      column("In common", shared, names),
+      column(`More in ${names[1]}`, second, names),
     ),
   ];
 }
 
-function column(title, traits, places) {
+function column(title, traits, names) {
   const kinds = Object.entries(TRAITS).filter(([kind]) => traits[kind].length);
   const row = (trait) => {
     const share = (side, i) => {
-      const title = `${places[i].name}: ${percent(trait[side])}`;
+      const title = `${names[i]}: ${percent(trait[side])}`;
       return h(`span.share.${side}`, { title }, bar(trait[side]), percent(trait[side]));
     };
     return h("li", h("span.label", trait.name), h("span", SIDES.map(share)));

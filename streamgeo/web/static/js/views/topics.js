@@ -53,6 +53,7 @@ export function showTopics(root, signal) {
   function showTopic() {
     topic = model.topics.find(({ id }) => String(id) === wanted) ?? model.topics[0];
     model.topics.forEach((other, i) => (index.children[i].ariaCurrent = other === topic || null));
+    reveal(index.querySelector("[aria-current]"));
     const contextual = kind === "contextual";
     const search = h("a", { href: url("/", { topic: topic.id }) }, "Its documents on the live map");
     fill(heading, h("h2", topic.terms.slice(0, 4).join(", ")), contextual && search);
@@ -104,6 +105,14 @@ export function showTopics(root, signal) {
     model = null;
     topics.load();
   };
+}
+
+/** Scroll the list to an entry that it hides. scrollIntoView would move the page as well. */
+function reveal(entry) {
+  const list = entry.parentElement;
+  const [inner, outer] = [entry.getBoundingClientRect(), list.getBoundingClientRect()];
+  if (inner.top >= outer.top && inner.bottom <= outer.bottom) return;
+  list.scrollTop += inner.top - outer.top - (outer.height - inner.height) / 2;
 }
 
 function entry({ id, terms, share }) {
