@@ -7,6 +7,7 @@ import io
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from os import PathLike
 from typing import Any
 
 from streamgeo.document import SCHEMA, Document, Rejected
@@ -84,6 +85,13 @@ def read_records(
 
     if isinstance(records, str | Mapping | Document):
         records = [records]
+    elif hasattr(records, "columns"):  # iterating over it would give its column names as texts
+        raise InputError("This is a table. Give its rows, such as frame.to_dict('records').")
+    elif isinstance(records, bytes | PathLike):
+        raise InputError(
+            f"Documents are dictionaries or texts, not {type(records).__name__}. "
+            "Pass Index.ingest the result of streamgeo.sources.read, or of read_bytes."
+        )
     items = convert(enumerate(map(_as_record, records), 1), "record ", options.fields)
     return _deliver(in_batches(items), options)
 

@@ -43,23 +43,29 @@ def unwrap(record: Any, fields: Fields) -> Sequence[Any]:
         return []  # Twitter found nothing
     if isinstance(data := record.get("data"), dict) and record.keys() <= tweets.V2_REPLY_KEYS:
         return tweets.expand([data], record)
-    for key, items in record.items():
-        if isinstance(items, list) and _wraps(record, key, fields):
-            return tweets.expand(items, record) if key == "data" else items
-    return [record]
+    if (key := _wrapped_list(record, fields)) is None:
+        return [record]
+    return tweets.expand(record[key], record) if key == "data" else record[key]
 
 
-def _wraps(record: Record, key: str, fields: Fields) -> bool:
-    """Whether a list holds the documents, rather than being one field of a document."""
+def _wrapped_list(record: Record, fields: Fields) -> str | None:
+    """The key of a list that holds the documents, rather than being one field of a document."""
+    if not (lists := [key for key, value in record.items() if isinstance(value, list)]):
+        return None
     own = find_layout(tuple(record), fields)
     if any(column_key(str(name)) not in _REMARKS for name in own.keys("text")):
-        return False
-    first = record[key][0] if record[key] else None
-    inner = find_layout(tuple(first) if isinstance(first, dict) else (), fields)
-    has_documents = inner.keys("text") or (key in LIST_KEYS and inner.keys("title"))
-    if not own.keys("title") and not own.keys("text"):
-        return bool(has_documents) or (key in LIST_KEYS and not own.keys("id"))
-    return bool(has_documents) and not own.keys("id") and not own.keys("url")
+        return None
+    has_words, has_id = own.keys("title") or own.keys("text"), own.keys("id")
+    if has_words and (has_id or own.keys("url")):
+        return None
+    for key in lists:
+        first = record[key][0] if record[key] else None
+        inner = find_layout(tuple(first) if isinstance(first, dict) else (), fields)
+        if inner.keys("text") or (
+            key in LIST_KEYS and (inner.keys("title") or not (has_words or has_id))
+        ):
+            return key
+    return None
 
 
 def standard_record(record: Record) -> Record | None:

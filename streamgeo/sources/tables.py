@@ -25,7 +25,8 @@ def read_csv(file: TextIO, fields: Fields) -> Iterator[Located]:
     names = _distinct(table.header)
     _check_columns(names, fields)
     layout = find_layout(names, fields)
-    texts = [(name, names.index(name)) for name in layout.keys("text")]
+    columns = {name: column for column, name in enumerate(names)}
+    texts = [(name, columns[name]) for name in layout.keys("text")]
     ids = layout.keys("id")
     times = {column_key(name): name for name in layout.keys("published")}
     date, clock = times.get("date"), times.get("time")

@@ -1,6 +1,7 @@
 import random
 from datetime import UTC, datetime
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -154,6 +155,21 @@ def test_python_objects_are_read_without_being_changed():
     assert errors == ['record 3: A document must be an object such as {"text": "..."}.']
     assert (documents[2].published.tzinfo, given.published.tzinfo) == (UTC, None)
     assert split(read_records("Just one"))[0][0].text == "Just one"
+
+
+class Frame(list):
+    """Like a pandas data frame, it iterates over its column names."""
+
+    columns = property(list)
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [(Frame(["id", "text"]), "to_dict"), (Path("a.csv"), "sources.read"), (b"Lyon", "read_bytes")],
+)
+def test_a_table_a_path_or_bytes_is_not_taken_for_a_list_of_texts(given, message):
+    with pytest.raises(InputError, match=message):
+        read_records(given)
 
 
 ODD_VALUES = [None, True, 0, -1, 2**70, 1.5, float("nan"), float("inf"), "", "a", "\ud83d", "\0"]

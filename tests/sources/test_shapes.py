@@ -4,7 +4,8 @@ import pytest
 
 from streamgeo.document import dumps
 from streamgeo.errors import InputError
-from streamgeo.sources import Fields
+from streamgeo.sources import Fields, shapes
+from streamgeo.sources.layout import find_layout
 from streamgeo.sources.records import decode, to_documents
 from tests.sources.reading import parse
 
@@ -183,3 +184,16 @@ def test_a_newsapi_reply_loses_only_its_bad_article():
     assert [error.partition(":")[2][:26] for error in errors] == ["1, item 1: Cannot read the"]
     with pytest.raises(InputError, match="error from NewsAPI"):
         to_documents({"status": "error", "code": "apiKeyInvalid", "message": "Bad key"})
+
+
+def test_a_record_of_many_lists_has_its_own_keys_matched_once(monkeypatch):
+    matched = []
+
+    def counting(keys, fields):
+        matched.extend(keys)
+        return find_layout(keys, fields)
+
+    monkeypatch.setattr(shapes, "find_layout", counting)
+    record = {f"k{n}": [] for n in range(100)} | {"hits": [{"text": "a"}]}
+    assert shapes.unwrap(record, Fields()) == [{"text": "a"}]
+    assert len(matched) < 2 * len(record)
