@@ -20,6 +20,15 @@ local function put(id, time, text, row)
   redis.call('ZADD', times, string.format('%d', time), id)
 end
 
+-- For a change that leaves the document alone. Its time is still kept, so that retention keeps the
+-- head for as long as a replay of that change would get past the watermark.
+local function remember(id, old, stamps, latest)
+  local head = stamps:sub(1, 24) .. struct.pack('<d', latest) .. old:sub(33)
+  if head == old then return end
+  redis.call('HSET', heads, id, head)
+  redis.call('ZADD', graves, 'XX', string.format('%d', latest), id)
+end
+
 local function apply(action, id, head, text, row)
   local version, received, sequence, time, digest = struct.unpack(HEAD, head)
   local old = redis.call('HGET', heads, id)
@@ -27,18 +36,21 @@ local function apply(action, id, head, text, row)
   if old then
     latest = math.max(time, (struct.unpack('<d', old, 25)))
     head = struct.pack(HEAD, version, received, sequence, latest, digest)
-    if old:sub(33) == digest then
-      if action == 'redo' and remove(id) then
-        put(id, time, text, row)
-        return 'updated'
-      end
+    local same = old:sub(33) == digest
+    if same and action ~= 'delete' and redis.call('HEXISTS', rows, id) == 0 then
+      if not older(old, head) then return 'expired' end
+    elseif same and action == 'redo' then
+      remove(id)
+      put(id, time, text, row)
+      return 'updated'
+    elseif same then
       -- The newer stamp is kept, so that an edit from between the two cannot win later.
-      if older(old, head) then
-        redis.call('HSET', heads, id, head:sub(1, 24) .. old:sub(25))
-      end
+      remember(id, old, older(old, head) and head or old, latest)
       return 'unchanged'
+    elseif older(head, old) then
+      remember(id, old, old, latest)
+      return 'outdated'
     end
-    if older(head, old) then return 'outdated' end
   end
   if action == 'redo' then return 'outdated' end
   local too_old = action ~= 'delete' and expired(time, id)

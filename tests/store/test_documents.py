@@ -112,6 +112,20 @@ def test_retention_does_not_let_an_earlier_version_back(store):
     assert store.documents.commit([original]) == [Outcome.OUTDATED]
 
 
+@pytest.mark.parametrize(("text", "version"), [("new", 20), ("old", 5)], ids=["repeat", "late"])
+def test_retention_does_not_let_a_later_arrival_back(store, text, version):
+    first, later = change("a", "new", 10), change("a", text, 20)
+    later.document.version = version
+    store.documents.commit([first, change("b", "text", 15), later])
+    assert store.documents.expire(days=None, count=1) == 1
+    store.documents.commit([first, later])
+    assert store.documents.ids() == ["b"]
+
+    fresh = [change("a", "new", 30, action="touch"), change("a", "new", 30)]
+    assert store.documents.commit(fresh)[0] == Outcome.WANTED
+    assert texts(store) == {"a": "new", "b": "text"}
+
+
 def test_a_reader_behind_the_trimmed_log_is_told(store):
     for i in range(3):
         store.documents.commit([change(str(i), "text", 1)])
