@@ -120,7 +120,10 @@ def _explain(error: Exception) -> str:
         refused = isinstance(error, ConnectionRefusedError)
         reason = "connection refused" if refused else error.strerror
         return f"{reason}. Start it, or correct STREAMGEO_KAFKA."
-    return "it did not answer as expected. Check the address, kafka_tls and kafka_username."
+    return (
+        "it did not answer as expected. "
+        "Check the address, kafka_tls, kafka_cert_file and kafka_username."
+    )
 
 
 def _security(settings: Settings) -> dict[str, Any]:

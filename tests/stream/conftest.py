@@ -6,6 +6,7 @@ import pytest
 
 from streamgeo.settings import Settings
 from tests.stream.rig import Rig
+from tests.support import require
 from tools.kafka.broker import Broker
 from tools.kafka.jars import missing_tools
 
@@ -15,6 +16,7 @@ def broker(tmp_path_factory):
     """A broker of our own, for tests that restart it or log in to it."""
     if reason := missing_tools():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    require("openssl", "A broker with TLS")
     with Broker(tmp_path_factory.mktemp("kafka"), secure=True) as broker:
         yield broker
 

@@ -73,6 +73,22 @@ def test_a_failed_login_says_what_to_check(login, change, advice):
     assert PASSWORD not in str(error.value) and "wrong-password" not in str(error.value)
 
 
+def test_a_worker_and_commands_use_a_client_certificate(new_rig, broker):
+    tls = {"kafka_ca_file": broker.certificate, "kafka_cert_file": broker.client_file}
+    with new_rig(kafka=broker.mutual_address, **tls) as rig:
+        rig.worker()
+        assert rig.run("feed", input='{"id": "a", "text": "Hail fell on Lyon."}').returncode == 0
+        rig.drain()
+        assert [document["id"] for document in rig.published()] == ["a"]
+
+
+@pytest.mark.parametrize("file", [None, "broker.pem"], ids=["missing", "untrusted"])
+def test_a_refused_client_certificate_says_what_to_check(broker, file):
+    tls = {"kafka_ca_file": broker.certificate, "kafka_cert_file": file and broker.folder / file}
+    with pytest.raises(UnavailableError, match="kafka_cert_file"):
+        stream_status(Settings(kafka=broker.mutual_address, **tls))
+
+
 def redis_with_tls(folder, password):
     """The URL of a Redis with TLS and a password, and the options that start it."""
     port, certificate, key = free_port(), folder / "redis.pem", folder / "redis.key"

@@ -14,7 +14,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.kafka", description=__doc__)
     parser.add_argument("--port", type=int, default=9092)
     parser.add_argument("--data", type=Path, default=CACHE / "kafka-data", help="kept between runs")
-    parser.add_argument("--secure", action="store_true", help="also listen with TLS and SASL")
+    parser.add_argument("--secure", action="store_true", help="also listen with TLS; needs openssl")
     args = parser.parse_args()
     if reason := missing_tools():
         sys.exit(reason)
@@ -26,6 +26,7 @@ def main() -> None:
             broker.start()
             if broker.secure_address:
                 print(f"# {broker.secure_address}: {USERNAME}, {PASSWORD}, {broker.certificate}")
+                print(f"# {broker.mutual_address}: {broker.client_file}, {broker.certificate}")
             print(f"export STREAMGEO_KAFKA={broker.address}", flush=True)
             signal.pause()
     except RuntimeError as error:

@@ -14,7 +14,7 @@ _CLUSTER_ID = "c3RyZWFtZ2VvLWxvY2FsIQ"
 _START_SECONDS = 180
 # The quick compiler and the serial collector halve the CPU that a short-lived broker uses.
 _JAVA = ("java", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")
-_PROTOCOLS = "PLAIN:PLAINTEXT,SECURE:SASL_SSL,CONTROLLER:PLAINTEXT"
+_PROTOCOLS = "PLAIN:PLAINTEXT,SECURE:SASL_SSL,MUTUAL:SSL,CONTROLLER:PLAINTEXT"
 _LOGIN = "org.apache.kafka.common.security.{}LoginModule required"
 
 
@@ -30,18 +30,20 @@ class Broker:
     """A broker that keeps its data in `folder` and listens at `address`.
 
     With `secure` it also listens at `secure_address`, with TLS (trust `certificate`) and SASL
-    (PLAIN or SCRAM-SHA-256, as USERNAME with PASSWORD).
+    (PLAIN or SCRAM-SHA-256, as USERNAME with PASSWORD), and at `mutual_address`, with TLS and the
+    certificate and key in `client_file`.
     """
 
     def __init__(self, folder: Path, *, port: int | None = None, secure: bool = False) -> None:
-        plain, self._controller, tls = free_ports(3)
+        plain, self._controller, tls, mutual = free_ports(4)
         self.folder = folder.resolve()
         self.address = f"127.0.0.1:{port or plain}"
         self.secure_address = f"127.0.0.1:{tls}" if secure else None
-        self.certificate = self.folder / "broker.pem"
+        self.mutual_address = f"127.0.0.1:{mutual}" if secure else None
+        self.certificate = self.folder / "broker.crt"
+        self.client_file = self.folder / "client.pem"
         self.log = self.folder / "broker.log"
         self._properties = self.folder / "server.properties"
-        self._keystore = self.folder / "broker.p12"
         self._process: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Self:
@@ -89,27 +91,34 @@ class Broker:
         self.folder.mkdir(parents=True, exist_ok=True)
         lines = [f"{name}={value}\n" for name, value in self._configuration().items()]
         self._properties.write_text("".join(lines))
-        if self.secure_address and not self.certificate.exists():
-            self._make_certificate()
+        if self.secure_address and not self.client_file.exists():
+            self._make_certificate("broker")
+            self._make_certificate("client")
         if not (self.folder / "data" / "meta.properties").exists():
             user = f"SCRAM-SHA-256=[name={USERNAME},password={PASSWORD}]"
             tool = [*_JAVA, "-cp", classpath(), "kafka.tools.StorageTool", "format"]
             _run(*tool, "-t", _CLUSTER_ID, "-c", self._properties, "--add-scram", user)
 
-    def _make_certificate(self) -> None:
-        store = ["-keystore", self._keystore, "-storepass", PASSWORD, "-alias", "broker"]
-        subject = ["-dname", "CN=localhost", "-ext", "san=ip:127.0.0.1", "-validity", "3650"]
-        _run("keytool", "-genkeypair", "-keyalg", "EC", *subject, *store)
-        _run("keytool", "-exportcert", "-rfc", "-file", self.certificate, *store)
+    def _make_certificate(self, name: str) -> None:
+        """A self-signed one in NAME.crt, and with its key in NAME.pem."""
+        certificate, key, both = (self.folder / f"{name}.{end}" for end in ("crt", "key", "pem"))
+        request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "3650"]
+        subject = ["-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1"]
+        _run("openssl", *request, *subject, "-keyout", key, "-out", certificate)
+        key.write_bytes(key.read_bytes() + certificate.read_bytes())
+        key.replace(both)
 
     def _configuration(self) -> dict[str, object]:
         listeners = f"PLAIN://{self.address}"
         security: dict[str, object] = {}
         if self.secure_address:
-            listeners += f",SECURE://{self.secure_address}"
+            listeners += f",SECURE://{self.secure_address},MUTUAL://{self.mutual_address}"
             security = {
-                "ssl.keystore.location": self._keystore,
-                "ssl.keystore.password": PASSWORD,
+                "ssl.keystore.type": "PEM",
+                "ssl.keystore.location": self.folder / "broker.pem",
+                "ssl.truststore.type": "PEM",
+                "ssl.truststore.location": self.folder / "client.crt",
+                "listener.name.mutual.ssl.client.auth": "required",
                 "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256",
                 "listener.name.secure.plain.sasl.jaas.config": (
                     f'{_LOGIN.format("plain.Plain")} user_{USERNAME}="{PASSWORD}";'
