@@ -14,6 +14,7 @@ from streamgeo.pipeline.stages import STAGES
 from streamgeo.query.filters import Filters, whole
 from streamgeo.query.matcher import Matcher
 from streamgeo.settings import Settings
+from streamgeo.store.store import Store
 from streamgeo.stream.names import LEGAL_NAME, Names
 
 _PACKAGE = Path(__file__).parents[1]
@@ -60,6 +61,7 @@ class Topology:
         matchers = {}
         for route in self.routes:
             try:
+                _check_section(route.filters.section, settings)
                 matchers[route.topic] = Matcher(route.filters, settings)
             except (InputError, NotFoundError) as error:
                 raise SettingsError(f"{self.path}: In route {route.topic!r}: {error}") from None
@@ -139,6 +141,14 @@ def _route(table: dict[str, Any], names: Names) -> Route:
     if names.is_input(topic) or topic in (names.enriched, names.dead_letters):
         raise InputError(f"A route cannot go to {topic}, which streamgeo uses itself.")
     return Route(topic, Filters.of(_required(table, f"route {topic!r}", "filter", dict)))
+
+
+def _check_section(section: str | None, settings: Settings) -> None:
+    if section is not None:
+        with Store(settings) as store:
+            names = [name.lower() for name in store.models.current().sections.names]
+        if section not in names:
+            raise NotFoundError(unknown("section", section, names))
 
 
 def _tables(table: dict[str, Any], key: str) -> list[dict[str, Any]]:

@@ -70,6 +70,13 @@ def test_an_unknown_place_in_a_route_is_named(load):
         load(AGENT + ROUTE.replace("France", "Frannnce")).matchers(Settings())
 
 
+def test_an_unknown_section_in_a_route_is_named(load, settings):
+    route = '[[routes]]\ntopic = "storms"\nfilter = {section = "Weather"}\n'
+    assert load(AGENT + route).matchers(settings).keys() == {"storms"}
+    with pytest.raises(SettingsError, match=r"In route 'storms'.*Did you mean 'weather'"):
+        load(AGENT + route.replace("Weather", "wether")).matchers(settings)
+
+
 def test_unknown_topologies_and_agents_get_suggestions():
     with pytest.raises(SettingsError, match="Did you mean 'staged'"):
         load_topology(Settings(topology="stagd"))
