@@ -133,10 +133,11 @@ class DeadLetters:
             self._loop.run(self._consumer.seek_to_beginning(partition))
             while records := self._loop.run(self._fetch(partition)):
                 for record in records:
-                    if record.key not in seen:
-                        seen.add(record.key)
-                        waits = record.offset >= self._handled[partition]
-                        yield _parse(record), record, waits
+                    letter = _parse(record)
+                    # A topic that is created anew uses its offsets, and so its origins, again.
+                    if (key := (letter.origin, letter.received)) not in seen:
+                        seen.add(key)
+                        yield letter, record, record.offset >= self._handled[partition]
 
     async def _fetch(self, partition: TopicPartition) -> list[ConsumerRecord]:
         end = self._ends[partition]

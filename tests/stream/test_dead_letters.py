@@ -15,8 +15,9 @@ def post(rig, *messages):
     asyncio.run(send())
 
 
-def letter(rig, offset, data=b"{}"):
-    return Letter.of(data, f"raw:0:{offset}", "a", "decode", "bad", (5, offset)).message(rig.names)
+def letter(rig, offset, data=b"{}", received=5):
+    at = received, offset
+    return Letter.of(data, f"raw:0:{offset}", "a", "decode", "bad", at).message(rig.names)
 
 
 def replay(rig):
@@ -32,6 +33,13 @@ def test_a_letter_written_twice_is_replayed_once(rig):
     records = rig.read(rig.names.raw)
     assert [raw.arrival(record) for record in records] == [(5, 1), (5, 2), (5, 3)]
     assert records[0].value == b"\xff"
+
+
+def test_a_raw_topic_created_anew_hides_no_letter(rig):
+    post(rig, letter(rig, 1))
+    assert replay(rig) == 1
+    post(rig, letter(rig, 1, received=6))
+    assert replay(rig) == 1
 
 
 def test_discarded_letters_are_listed_only_on_request(rig):
