@@ -16,7 +16,7 @@ from streamgeo.settings import Settings
 from streamgeo.stream.connection import client_options, kafka_errors, probe, reader_options
 from streamgeo.stream.names import Names
 
-# Room for the largest document with the most mentions, each with its alternatives.
+# Room for the largest document with the most mentions, each with its alternatives, compressed.
 MAX_MESSAGE_BYTES = 16 * 1024 * 1024
 _REPLICAS = 3
 _REQUEST_MS = 15_000

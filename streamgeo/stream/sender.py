@@ -96,7 +96,8 @@ class Sender:
         return too_large
 
     async def _accepts(self, batch: BatchBuilder, to: TopicPartition) -> bool:
-        if batch.size() > MAX_MESSAGE_BYTES:
+        # A broker judges the compressed size, and hangs up on a request far past its limit.
+        if batch.size() > MAX_MESSAGE_BYTES and len(batch._build()) > MAX_MESSAGE_BYTES:
             return False
         try:
             await (await self._producer.send_batch(batch, to.topic, partition=to.partition))

@@ -10,6 +10,7 @@ batch are exactly what may be committed, and a batch is always either acked or r
 import asyncio
 import logging
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from time import monotonic
 from typing import Any, cast
@@ -30,7 +31,7 @@ _FAUST_LOG = logging.getLogger("faust.transport")  # else its chatter would pass
 SESSION_SECONDS = 10  # how long a killed worker keeps its partitions
 _BATCH_BYTES = 2 * 1024 * 1024
 _BATCH_SECONDS = 1.0  # slow stages get smaller batches, so that rebalances are not kept waiting
-_TAKE = 16  # records taken at a time, and so the most by which a batch overshoots _BATCH_BYTES
+_TAKE = 16  # records taken at a time, and so the most by which a fetch overshoots _BATCH_BYTES
 _POLL_SECONDS = 0.5
 
 
@@ -39,6 +40,20 @@ class Fetch:
     records: dict[TopicPartition, list[ConsumerRecord]]
     positions: dict[TopicPartition, int]  # of all assigned partitions, after these records
     full: bool  # whether more may be waiting
+
+    def batches(self) -> Iterator[list[ConsumerRecord]]:
+        """One for each topic, or several where large records have overshot the size by far."""
+        by_topic: defaultdict[str, list[ConsumerRecord]] = defaultdict(list)
+        for partition, run in self.records.items():
+            by_topic[partition.topic] += run
+        for records in by_topic.values():
+            start = size = 0
+            for i, record in enumerate(records):
+                size += record.serialized_value_size
+                if size > 1.25 * _BATCH_BYTES and i > start:
+                    yield records[start:i]
+                    start, size = i, record.serialized_value_size
+            yield records[start:]
 
 
 class BatchSchema(faust.Schema):
@@ -171,10 +186,7 @@ class BatchConsumer(driver.Consumer):
 
     async def _deliver(self, fetch: Fetch) -> None:
         started = monotonic()
-        by_topic: defaultdict[str, list[ConsumerRecord]] = defaultdict(list)
-        for partition, run in fetch.records.items():
-            by_topic[partition.topic] += run
-        for records in by_topic.values():
+        for records in fetch.batches():
             self._batch_acked.clear()
             await self.callback(self._as_one_message(records))
             await self._batch_acked.wait()
@@ -185,7 +197,7 @@ class BatchConsumer(driver.Consumer):
             self._limit *= 2
         self._limit = min(self._limit, self.app.batch)
         if fetch.full:
-            self.app.activity.busy_at = monotonic()
+            self.app.activity.busy()
 
     def _as_one_message(self, records: list[ConsumerRecord]) -> ConsumerMessage:
         first = records[0]

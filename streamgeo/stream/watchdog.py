@@ -25,7 +25,11 @@ class Activity:
     """What a worker's consumer tells the watchdog."""
 
     owned: Collection[TopicPartition] | None = None  # None while it joins the group
-    busy_at: float = 0.0  # when it last finished a batch with more waiting behind it
+    busy_at: float = 0.0
+
+    def busy(self) -> None:
+        """It has finished a batch, or a part of one, with more waiting behind it."""
+        self.busy_at = monotonic()
 
 
 class Stalls:
