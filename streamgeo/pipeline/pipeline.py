@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from time import perf_counter
 from typing import TYPE_CHECKING
 
-from streamgeo.errors import InputError, SettingsError
+from streamgeo.errors import InputError, SettingsError, UnavailableError
 from streamgeo.pipeline.item import Item
+from streamgeo.pipeline.own_stage import ProcessEndedError
 from streamgeo.pipeline.stages import STAGES, Batch, Stage, plan
 from streamgeo.places.geoparser import Geoparser
 from streamgeo.places.sources import SourceMemory
@@ -23,7 +24,8 @@ logger = logging.getLogger(__name__)
 class Pipeline:
     """Some stages, in order. Without a store, the sources' clusters are learned in memory.
 
-    `observe(step, documents, seconds)` is called after each step.
+    `observe(step, documents, seconds)` is called after each step, and `on_retry()` before each
+    part of a failed batch is tried.
     """
 
     def __init__(
@@ -32,9 +34,11 @@ class Pipeline:
         store: "Store | None" = None,
         stages: Sequence[str] = STAGES,
         observe: Callable[[str, int, float], None] = lambda *_: None,
+        on_retry: Callable[[], None] = lambda: None,
     ) -> None:
         self._frozen, self._store, self._observe = settings.frozen, store, observe
-        self._stages, self._steps = stages, plan(stages)
+        self._stages, self._steps = stages, plan(stages, settings)
+        self._on_retry = on_retry
         self._geoparser = Geoparser(settings)
         self._memory = SourceMemory(frozen=settings.frozen)
         self._shipped = Models.from_arrays({})
@@ -79,7 +83,7 @@ class Pipeline:
         return [item for item, head in pairs if not head or head[1] != item.digest]
 
     def _enrich(self, items: Sequence[Item]) -> Batch:
-        live = [item for item in items if not item.document.deleted]
+        live = [item for item in items if not (item.document.deleted or item.error)]
         memory, models = self._memory, self._shipped
         if self._store and "disambiguate" in self._stages:
             memory = self._recall(self._store, live)  # for this batch only: see _teach
@@ -88,8 +92,33 @@ class Pipeline:
         batch = Batch(live, self._geoparser, memory, models)
         for name, step in self._steps:
             started = perf_counter()
-            batch = _isolating(name, step, batch)
+            batch = self._isolating(name, step, batch)
             self._observe(name, len(batch.items), perf_counter() - started)
+        return batch
+
+    def _isolating(self, name: str, step: Stage, batch: Batch) -> Batch:
+        """Run a step. If it fails, split the batch until the items that break it stand alone."""
+        items = batch.items
+        try:
+            if items:
+                step(batch)
+            return batch
+        except (SettingsError, UnavailableError):
+            raise  # no document's fault
+        except Exception as error:
+            if len(items) == 1:
+                logger.debug("The %s stage failed", name, exc_info=True)
+                crash = f"The {name} stage failed: {type(error).__name__}: {error}"
+                items[0].error = str(error) if isinstance(error, InputError) else crash
+                return batch.only([])
+            # Halving would wait for the hang, or for a new process, once at every level.
+            size = 1 if isinstance(error, ProcessEndedError) else (len(items) + 1) // 2
+        parts = []
+        for start in range(0, len(items), size):
+            self._on_retry()
+            parts.append(self._isolating(name, step, batch.only(items[start : start + size])))
+        batch = batch.only([item for part in parts for item in part.items])
+        batch.rows = [row for part in parts for row in part.rows]
         return batch
 
     def _commit(
@@ -121,25 +150,3 @@ def _change(item: Item, row: bytes | None, *, redo: bool) -> Change:
     if row is None:
         return Change("delete" if item.document.deleted else "touch", item.document, item.digest)
     return Change("redo" if redo else "put", item.document, item.digest, item.json, row)
-
-
-def _isolating(name: str, step: Stage, batch: Batch) -> Batch:
-    """Run a step. If it fails, halve the batch until the items that break it stand alone."""
-    try:
-        if batch.items:
-            step(batch)
-        return batch
-    except SettingsError:
-        raise  # no document's fault
-    except Exception as error:
-        if len(batch.items) == 1:
-            logger.debug("The %s stage failed", name, exc_info=True)
-            crash = f"The {name} stage failed: {type(error).__name__}: {error}"
-            batch.items[0].error = str(error) if isinstance(error, InputError) else crash
-            return batch.only([])
-    middle = len(batch.items) // 2
-    first = _isolating(name, step, batch.only(batch.items[:middle]))
-    second = _isolating(name, step, batch.only(batch.items[middle:]))
-    batch = batch.only(first.items + second.items)
-    batch.rows = [*first.rows, *second.rows]
-    return batch

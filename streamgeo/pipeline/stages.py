@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pkgutil import resolve_name
+from operator import attrgetter
 from typing import TYPE_CHECKING, Self
 
 from streamgeo.document import Document
 from streamgeo.errors import SettingsError, unknown
 from streamgeo.pipeline.item import Item
+from streamgeo.pipeline.own_stage import OwnStage
+from streamgeo.settings import Settings
 from streamgeo.store.rows import pack_rows
 from streamgeo.topics.features import Features
 
@@ -20,6 +22,9 @@ if TYPE_CHECKING:
 PLACE_STAGES = ("tag", "lookup", "disambiguate")
 ENRICH_STAGES = (*PLACE_STAGES, "topics")
 STAGES = (*ENRICH_STAGES, "index")
+
+_IDENTITY = attrgetter("id", "deleted", "version", "received")
+_OWN_STAGE_SHARE = 0.2  # of stall_seconds, so that all tries of a hang end before the watchdog acts
 
 
 @dataclass(slots=True)
@@ -88,46 +93,36 @@ def pack(batch: Batch) -> None:
     batch.rows = pack_rows([document.id for document in documents], features, vectors)
 
 
-def _own_stage(function: Callable[[list[Document]], object], batch: Batch) -> None:
-    # It works on copies, so that a failure halfway leaves nothing done twice on the second try.
-    copies = [Item.from_bytes(item.to_bytes()).document for item in batch.items]
-    function(list(copies))
+def _own_stage(stage: OwnStage, batch: Batch) -> None:
+    copies = stage(batch.documents)
+    if list(map(_IDENTITY, copies)) != list(map(_IDENTITY, batch.documents)):
+        raise ValueError("a stage may not change a document's id, version or arrival, or delete it")
     for item, copy in zip(batch.items, copies, strict=True):
-        if copy.id != item.document.id or copy.deleted:
-            raise ValueError("a stage may not change a document's id or delete it")
-        copy.to_json()
-    for item, copy in zip(batch.items, copies, strict=True):
-        item.document = copy
+        if item.original is None and (original := item.document.input()) != copy.input():
+            item.original = original
+        copy.sequence, item.document = item.document.sequence, copy
     batch.features = None
 
 
 _BUILT_IN = dict(zip(STAGES, (tag, lookup, disambiguate, topics, pack), strict=True))
 
 
-def find_stage(name: str) -> Stage:
+def find_stage(name: str, settings: Settings) -> Stage:
     """A built-in stage, or a user's "module:function" that changes a list of Documents in place."""
     if name in _BUILT_IN:
         return _BUILT_IN[name]
     if ":" not in name:
         raise SettingsError(unknown("stage", name, [*STAGES, "module:function"]))
-    try:
-        function = resolve_name(name)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise SettingsError(
-            f"Cannot import the stage {name!r}: {error}. Install its module, or set PYTHONPATH."
-        ) from None
-    if not callable(function):
-        raise SettingsError(f"The stage {name!r} is not a function.")
-    return partial(_own_stage, function)
+    return partial(_own_stage, OwnStage(name, _OWN_STAGE_SHARE * settings.stall_seconds))
 
 
-def plan(names: Sequence[str]) -> list[tuple[str, Stage]]:
+def plan(names: Sequence[str], settings: Settings) -> list[tuple[str, Stage]]:
     """The steps that run these stages.
 
-    >>> [name for name, _ in plan(STAGES)]
+    >>> [name for name, _ in plan(STAGES, Settings())]
     ['geoparse', 'topics', 'index']
     """
-    steps = [(name, find_stage(name)) for name in names]
+    steps = [(name, find_stage(name, settings)) for name in names]
     for i in range(len(names)):
         if tuple(names[i : i + 3]) == PLACE_STAGES:
             steps[i : i + 3] = [("geoparse", geoparse)]

@@ -31,5 +31,8 @@ class StreamSettings:
         maximum=65535,
     )
     stall_seconds: float = setting(
-        300.0, "End a worker that has had lag and no progress for this long.", minimum=1
+        300.0,
+        "End a worker that has had lag and no progress for this long. "
+        "A stage of your own gets a fifth of it.",
+        minimum=1,
     )

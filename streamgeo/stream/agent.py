@@ -28,6 +28,7 @@ from streamgeo.stream.topology import AgentPlan, Topology
 log = logging.getLogger(__name__)
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 3.0
+_FAILURES_KEPT = 1000
 
 T = TypeVar("T")
 
@@ -51,6 +52,10 @@ class _Results:
     letters: list[Letter] = field(default_factory=list)
     outgoing: list[tuple[Item, Message]] = field(default_factory=list)
 
+    def key(self, item: Item) -> tuple[str, bytes]:
+        """The same when a record is delivered again, but not when its dead letter is replayed."""
+        return origin(self.records[id(item)][0]), item.digest
+
 
 class Agent:
     def __init__(
@@ -61,11 +66,15 @@ class Agent:
         store: Store,
         health: Health,
         metrics: Metrics,
+        on_progress: Callable[[], None],
     ) -> None:
         self.plan = plan
         self._names = Names(settings)
         self._health, self._metrics = health, metrics
-        self._pipeline = Pipeline(settings, store, plan.stages, metrics.observe_stage)
+        self._pipeline = Pipeline(settings, store, plan.stages, metrics.observe_stage, on_progress)
+        # Isolating a hang can outlast a rebalance, which hands the batch out again. Workers that
+        # did not remember the result could take it from each other for ever.
+        self._failures: dict[tuple[str, bytes], str] = {}
         self._first = plan.source == self._names.raw
         self.indexes = plan.target == self._names.enriched
         self._routes = topology.matchers(settings) if self.indexes else {}
@@ -89,7 +98,7 @@ class Agent:
         # This blocks the event loop, which has nothing else to do meanwhile: Kafka's heartbeats,
         # the health server and the watchdog have threads of their own.
         results = self._decode(records)
-        self._pipeline.run(results.items)
+        self._run(results)
         if self.indexes:
             published = self._pipeline.messages(results.items)
         else:
@@ -99,6 +108,15 @@ class Agent:
                 (item, Message(topic, item.document.id.encode(), data)) for item, data in selected
             ]
         return results
+
+    def _run(self, results: _Results) -> None:
+        if self._failures:
+            for item in results.items:
+                item.error = self._failures.get(results.key(item))
+        self._pipeline.run(results.items)
+        if len(self._failures) > _FAILURES_KEPT:
+            self._failures.clear()
+        self._failures |= {results.key(item): item.error for item in results.items if item.error}
 
     def _decode(self, records: Sequence[ConsumerRecord]) -> _Results:
         results = _Results()
@@ -148,7 +166,7 @@ class Agent:
 
     def _letter(self, item: Item, record: ConsumerRecord, alone: bool) -> Letter:
         document = item.document
-        data = record.value if self._first and alone else raw.encode(document)
+        data = record.value if self._first and alone else raw.encode(document, item.original)
         where = origin(record) if alone else f"{origin(record)}:{document.id}"
         at = document.received, document.sequence
         return Letter.of(data, where, document.id, self.plan.name, item.error or "", at)

@@ -60,7 +60,7 @@ def _topology(settings: Settings) -> _Notes:
     topology = load_topology(settings)
     for agent in topology.agents:
         for stage in agent.stages:
-            find_stage(stage)
+            find_stage(stage, settings)
     topology.matchers(settings)
     agents = ", ".join(agent.name for agent in topology.agents)
     yield Verdict.OK, f"{settings.topology}, with the agents: {agents}."

@@ -1,5 +1,7 @@
 """The raw topic's messages: one input document each, keyed by id."""
 
+from typing import Any
+
 from aiokafka import ConsumerRecord
 
 from streamgeo.document import SCHEMA, Document, dumps, now_millis
@@ -8,10 +10,10 @@ from streamgeo.document import SCHEMA, Document, dumps, now_millis
 _ARRIVAL = "streamgeo-arrival"
 
 
-def encode(document: Document) -> bytes:
-    """A document's input in the form of an export, which is read back without change."""
+def encode(document: Document, original: dict[str, Any] | None = None) -> bytes:
+    """A document's input, or its `original` one, as an export, which is read back unchanged."""
     stamps = {"schema": SCHEMA, "version": document.version, "received": document.received}
-    return dumps(document.input() | stamps)
+    return dumps((original or document.input()) | stamps)
 
 
 def arrival_header(received: int, sequence: int) -> tuple[str, bytes]:

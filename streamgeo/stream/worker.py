@@ -58,9 +58,9 @@ class Worker:
             fields = {"metrics": address, "agents": [plan.name for plan in self._plans]}
             log.info("Starting.", extra={"fields": fields})
             store = stack.enter_context(Store(settings))
+            watched = self._health, self._metrics, self._activity.busy
             agents = [
-                Agent(plan, self._topology, settings, store, self._health, self._metrics)
-                for plan in self._plans
+                Agent(plan, self._topology, settings, store, *watched) for plan in self._plans
             ]
             if error := warm_up(settings):  # before joining the group, where others would wait
                 raise SettingsError(f"{error} No document would get through.")

@@ -23,17 +23,8 @@ def items():
     return [item(str(i), text) for i, text in enumerate(TEXTS)]
 
 
-def count_and_choke(documents):
-    for document in documents:
-        document.extra["runs"] = document.extra.get("runs", 0) + 1
-        document.meta["touched"] = True
-        if "Lyon" in document.text:
-            raise RuntimeError("choked")
-
-
-def add_a_set(documents):
-    for document in documents:
-        document.extra["value"] = {1} if "Lyon" in document.text else 1
+def with_own(stage):
+    return [*STAGES[:-1], f"tests.pipeline.own_stages:{stage}", "index"]
 
 
 @pytest.fixture
@@ -55,16 +46,45 @@ def test_stages_apart_give_what_they_give_fused(settings, store):
     assert rows[0].tolist() == rows[1].tolist() != []
 
 
-@pytest.mark.parametrize("stage", ["count_and_choke", "add_a_set"])
-def test_a_document_that_breaks_a_stage_costs_no_other(settings, store, stage):
-    stages = [*STAGES[:-1], f"tests.pipeline.test_pipeline:{stage}", "index"]
-    pipeline = Pipeline(settings, store, stages)
+@pytest.mark.parametrize(
+    ("stage", "reason"),
+    [
+        ("divide", "failed: ZeroDivisionError"),
+        ("add_a_set", "not JSON serializable"),
+        ("spoil_the_date", "soon"),
+        ("backdate", "may not change"),
+        ("leave", "ended its process (status 3)"),
+        ("vanish", "ended its process (status 0)"),
+        ("segfault", "ended its process (Segmentation fault"),
+        ("hang_with_the_gil", "took over 1 s"),
+    ],
+)
+def test_a_document_that_breaks_a_stage_costs_no_other(settings, store, stage, reason):
+    pipeline = Pipeline(replace(settings, stall_seconds=5), store, with_own(stage))
     pipeline.run(batch := items())
     assert [one.outcome for one in batch] == ["created", None, "created"]
-    assert stage in batch[1].error
-    assert list(orjson.loads(store.documents.json(["0"])[0])["extra"].values()) == [1]
-    pipeline.run(again := items())
-    assert [one.outcome for one in again] == ["unchanged", None, "unchanged"]
+    assert stage in batch[1].error and reason in batch[1].error
+    assert orjson.loads(store.documents.json(["0"])[0])["extra"] == {"runs": 1}
+
+
+def test_a_stage_that_is_killed_from_outside_blames_no_document(
+    settings, store, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("TOKENS", str(tmp_path))
+    for n in range(3):
+        (tmp_path / f"{n}.token").touch()
+    Pipeline(settings, store, with_own("unlucky")).run(batch := items())
+    assert [one.outcome for one in batch] == ["created"] * 3
+    assert not list(tmp_path.glob("*.token"))
+
+
+def test_the_input_that_a_stage_changes_is_kept_for_a_dead_letter(settings):
+    batch = items()
+    for _ in range(2):
+        Pipeline(settings, stages=["tests.pipeline.own_stages:shout"]).run(batch)
+        batch = [Item.from_bytes(one.to_bytes()) for one in batch]
+    assert batch[1].document.text == TEXTS[1] + "!!"
+    assert [one.original for one in batch] == [None, {"id": "1", "text": TEXTS[1]}, None]
 
 
 def test_a_replay_publishes_the_stored_enrichment(settings, store):
@@ -102,7 +122,17 @@ def test_a_source_learns_from_new_documents_only(settings, store):
     assert store.sources.get("bayou") == learned is not None
 
 
-@pytest.mark.parametrize(("name", "message"), [("tags", "'tag'"), ("no_such:stage", "PYTHONPATH")])
-def test_unknown_stages(settings, name, message):
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("tags", "'tag'"),
+        ("no_such:stage", "PYTHONPATH"),
+        ("misspelt:stage", "SyntaxError"),
+        ("tests.pipeline.own_stages:never_awaited", "plain function"),
+    ],
+)
+def test_unusable_stages(settings, tmp_path, monkeypatch, name, message):
+    (tmp_path / "misspelt.py").write_text("def stage(documents)")
+    monkeypatch.syspath_prepend(tmp_path)
     with pytest.raises(SettingsError, match=message):
         Pipeline(settings, stages=[name])

@@ -11,10 +11,21 @@ def count_places(documents):
 
 
 def fragile(documents):
-    """Crashes on any text with "poison" in it, until the file named by ANTIDOTE exists."""
+    """Crashes on any text with "poison" in it, until the file named by ANTIDOTE exists.
+
+    One with "fatal" in it ends the process.
+    """
     for document in documents:
         if "poison" in document.text and not Path(os.environ.get("ANTIDOTE", "none")).exists():
             raise ZeroDivisionError("it was poison")
+        if "fatal" in document.text:
+            os._exit(9)
+
+
+def sign(documents):
+    for document in documents:
+        if document.title == "Unsigned":
+            document.title = "Signed"
 
 
 def hang(documents):

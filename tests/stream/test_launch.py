@@ -1,15 +1,19 @@
 """How workers start, share the work and end."""
 
+import json
 import os
 import signal
 from pathlib import Path
 
 import pytest
 
+from streamgeo.limits import MAX_DOCUMENT_BYTES, MAX_MENTIONS
+from streamgeo.stream.cluster import MAX_MESSAGE_BYTES
+from streamgeo.stream.dead_letters import DeadLetters
 from streamgeo.stream.status import stream_status
 from streamgeo.text.assets import DATA
 from tests.stream.rig import PATIENCE, unstamped
-from tests.support import free_port, wait_for
+from tests.support import RedisServer, free_port, wait_for
 
 SAMPLE = DATA / "sample.jsonl"
 
@@ -46,6 +50,21 @@ def test_every_topology_stores_what_ingest_does(new_rig):
             assert unstamped({each["id"]: each for each in rig.published()}) == expected
 
 
+def test_the_largest_document_passes_every_agent(rig):
+    text = "Rain fell in Springfield. " * MAX_MENTIONS
+    text += " so." * ((MAX_DOCUMENT_BYTES - len(text)) // 4 - 10)
+    rig.send([{"id": "largest", "text": text}, {"id": "crowded", "text": text[:26] * 30_000}])
+    rig.worker("--topology", "staged")
+    rig.drain()
+    [record] = rig.read(rig.names.enriched)
+    assert len(record.value) > MAX_MESSAGE_BYTES
+    assert len(json.loads(record.value)["places"]) == MAX_MENTIONS
+    assert json.loads(record.value) == rig.stored()["largest"]
+    with DeadLetters(rig.settings) as dead:
+        [letter] = dead.letters()
+    assert json.loads(letter.record)["text"] == text[:26] * 30_000 and "limit" in letter.reason
+
+
 def test_sigterm_finishes_and_commits_the_batch_in_hand(rig, hanging):
     worker = rig.worker("--topology", "hang.toml")
     wait_for(hanging.with_suffix(".reached").exists, PATIENCE)
@@ -58,12 +77,27 @@ def test_sigterm_finishes_and_commits_the_batch_in_hand(rig, hanging):
     assert {entry["level"] for entry in worker.events()} == {"info"}
 
 
-def test_the_watchdog_ends_a_worker_that_hangs(rig, hanging):
+def test_documents_that_hang_a_stage_become_letters_and_the_worker_lives(rig, hanging):
+    rig.send([{"id": "slow", "text": f"They hang {n} flags."} for n in range(2)])
+    rig.send([{"id": "quick", "text": "They wave flags in Lyon."}])
     worker = rig.worker("--topology", "hang.toml", stall_seconds=8)
-    assert worker.process.wait(PATIENCE) == os.EX_SOFTWARE
-    assert worker.events(f"No progress in 8 s on {rig.names.raw}")
+    rig.drain()
+    with DeadLetters(rig.settings) as dead:
+        reasons = [letter.reason for letter in dead.letters()]
+    assert reasons == ["The stages:hang stage took over 1.6 s."] * 3
+    assert rig.stored().keys() == {"quick"}
     assert 'stages.py", line' in worker.log.read_text()
-    assert stream_status(rig.settings).lag == 1
+
+
+def test_the_watchdog_ends_a_worker_that_hangs(new_rig, tmp_path):
+    with RedisServer(tmp_path) as redis, new_rig(redis_url=redis.url) as rig:
+        worker = rig.worker(stall_seconds=8).ready()
+        rig.store.redis.client_pause(PATIENCE * 1000, all=False)  # it answers all but writes
+        rig.send([{"id": "stuck", "text": "Rain in Bergen."}])
+        assert worker.process.wait(PATIENCE) == os.EX_SOFTWARE
+        assert worker.events(f"No progress in 8 s on {rig.names.raw}")
+        assert 'pipeline.py", line' in worker.log.read_text()
+        assert stream_status(rig.settings).lag == 1
 
 
 def test_processes_are_restarted_and_end_with_their_parent(rig):

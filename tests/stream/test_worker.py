@@ -19,7 +19,7 @@ from tests.support import wait_for
 TOPOLOGY = """
 [[agents]]
 name = "places"
-stages = ["tag", "lookup", "disambiguate"]
+stages = ["stages:sign", "tag", "lookup", "disambiguate"]
 
 [[agents]]
 name = "rest"
@@ -83,6 +83,16 @@ def test_edits_in_one_batch_keep_their_order(rig):
     assert messages(rig, "edited")[-1]["text"] == "Draft 19 from Oslo."
 
 
+def test_the_last_message_of_a_version_is_the_stored_one(rig):
+    edit = {"id": "tied", "updated": "2024-05-01"}
+    process(rig, *(edit | {"text": f"Draft {n}."} for n in (1, 2, 1, 3)))
+    process(rig, edit | {"text": "Draft 2."})
+    published = messages(rig, "tied")
+    stamps = [(each["version"], each["received"]) for each in published]
+    assert stamps == sorted(stamps) and stamps[0][0] == stamps[-1][0]
+    assert published[-1] == rig.stored()["tied"] and published[-1]["text"] == "Draft 2."
+
+
 def test_an_unchanged_document_is_published_again_as_stored(rig):
     for _ in range(2):
         process(rig, {"id": "twice", "text": "Markets reopened in Lyon."})
@@ -140,6 +150,15 @@ def test_a_crashing_document_is_isolated_and_replayed_once_with_its_version(rig,
     assert not letters()
     with DeadLetters(rig.settings) as dead:
         assert dead.replay() == (0, 0)
+
+
+def test_a_document_that_ends_a_stage_s_process_is_a_letter_of_its_input(rig, letters):
+    fatal = {"id": "fatal", "title": "Unsigned", "text": "A fatal crash in Turin."}
+    process(rig, fatal, fatal | {"id": "harmless", "text": "A near miss in Turin."})
+    [letter] = letters()
+    assert letter.reason == "The stages:fragile stage ended its process (status 9)."
+    assert json.loads(letter.record).items() >= fatal.items()
+    assert rig.stored()["harmless"]["title"] == "Signed"
 
 
 def test_a_megabyte_goes_through_and_the_limits_hold(rig, letters):
