@@ -55,6 +55,8 @@ def run(bench: Bench) -> Iterator[Row]:
             index.add(stories.records)
             score, peer = stories.score(index, stories.queries), f"TF-IDF {stories.tf_idf():.3f}"
             yield at_least(f"related nDCG@10, {name}, story", score, target, peer)
+            apart = stories.score(index, stories.queries, collapse=False)
+            yield Row(f"related nDCG@10, {name}, story, duplicates kept apart", f"{apart:.3f}")
             for by in list(MODES)[1:]:
                 try:
                     value = f"{stories.score(index, stories.sample, by=by):.3f}"

@@ -1,6 +1,7 @@
 """The `streamgeo` command."""
 
 import gc
+import io
 import logging
 import signal
 import sys
@@ -52,6 +53,8 @@ def _options(
 
 def main() -> None:
     gc.set_threshold(100_000)  # imports and batches make many objects, and few cycles
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal's encoding may lack a name's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="%(message)s")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # end as cleanly as on Ctrl-C
     try:

@@ -3,7 +3,6 @@
 from typing import Any
 
 from streamgeo.document import from_millis, now_millis
-from streamgeo.errors import NotReadyError
 from streamgeo.query.catalog import Catalog
 from streamgeo.query.filters import Filters, choice, whole
 from streamgeo.query.topics_compare import compare
@@ -12,17 +11,10 @@ from streamgeo.query.topics_results import Comparison, Topics
 from streamgeo.settings import Settings
 from streamgeo.store.backlog import Backlog
 from streamgeo.store.store import Store
-from streamgeo.topics.lda_learning import MIN_DOCUMENTS
 
 MAX_LISTED = 100  # terms or documents of one topic
 MAX_MAP_CELLS = 1_000_000
 _KINDS = {"contextual": "context", "lda": "lda"}
-_NOT_YET = {
-    "lda": f"There is no LDA model yet. Ingest {MIN_DOCUMENTS} documents or more, with learning "
-    "not frozen.",
-    "context": "There are no contextual topics yet. Ingest more documents that name towns or "
-    "have coordinates, then run `streamgeo refactorize`.",
-}
 
 
 class TopicQueries:
@@ -65,6 +57,4 @@ class TopicQueries:
         return list(self.catalog.models().sections.names)
 
     def _learned(self, kind: str) -> Any:
-        if (model := getattr(self.catalog.models(), kind)) is None:
-            raise NotReadyError(_NOT_YET[kind])
-        return model
+        return self.catalog.read(lambda view: view.model(kind))

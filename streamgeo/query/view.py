@@ -20,6 +20,7 @@ from streamgeo.store.segments import Segment, Snapshot
 from streamgeo.store.segments.columns import MAX_ROWS
 from streamgeo.store.store import Store
 from streamgeo.topics.features import Model, name_key
+from streamgeo.topics.lda_learning import MIN_DOCUMENTS
 
 if TYPE_CHECKING:
     from streamgeo.places.gazetteer import Gazetteer, Place
@@ -28,15 +29,25 @@ Addresses = NDArray[np.int64]
 
 _NAMESAKES = 40
 _NOT_LEARNED = {
-    "lda": "There is no LDA model yet. One is learned once enough documents have been added.",
-    "context": "There are no contextual topics yet. Add documents with places, then run "
-    "`streamgeo refactorize`.",
+    "lda": f"There is no LDA model yet. Ingest {MIN_DOCUMENTS} documents or more, with learning "
+    "not frozen.",
+    "context": "There are no contextual topics yet. Ingest more documents that name towns or "
+    "have coordinates, then run `streamgeo refactorize`.",
 }
 
 
 @lru_cache(maxsize=1024)
 def _find(gazetteer: "Gazetteer", name: str) -> "Place":
     return gazetteer.find(name)
+
+
+@lru_cache(maxsize=1024)
+def _namesakes(gazetteer: "Gazetteer", name: str) -> list["Place"]:
+    """The place that a name most likely means, and others so called that do not hold it."""
+    place = _find(gazetteer, name)
+    skipped = {place.place_id, *[area["place_id"] for area in place.ancestors]}
+    similar = gazetteer.find_all(name, _NAMESAKES)
+    return [place, *[p for p in similar if p.name == place.name and p.place_id not in skipped]]
 
 
 class View:
@@ -79,17 +90,21 @@ class View:
         return taken(name, _find(self.gazetteer, name))
 
     def resolve(self, name: str) -> Taken:
-        """Like `find`, but a bare name whose place has no documents goes to a namesake that has."""
+        """Like `find`, but a bare name whose place has no documents goes to a namesake that has.
+
+        A namesake that merely has more documents is pointed out.
+        """
         place = _find(self.gazetteer, name)
-        if "," in name or name == place.place_id or self.documents_in([place.place_id])[0]:
+        bare = "," not in name and name != place.place_id
+        namesakes = _namesakes(self.gazetteer, name) if bare else []
+        if len(namesakes) < 2:
             return taken(name, place)
-        similar = self.gazetteer.suggest(name, _NAMESAKES)
-        namesakes = [other for other in similar if other.name == place.name]
         documents = self.documents_in([other.place_id for other in namesakes])
-        if not documents.any():
+        if (other := namesakes[documents.argmax()]) == place:
             return taken(name, place)
-        note = f"No document names {place.label} (id {place.place_id})."
-        return taken(name, namesakes[documents.argmax()], note)
+        if documents[0]:
+            return taken(name, place, f"More documents name {other.label} (id {other.place_id}).")
+        return taken(name, other, f"No document names {place.label} (id {place.place_id}).")
 
     def address(self, number: int) -> int | None:
         """Where a stored document is, unless it came after the snapshot or has been purged."""

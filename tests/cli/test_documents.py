@@ -56,6 +56,11 @@ def test_ingest_show_delete_and_stats(run, tmp_path):
     assert [orjson.loads(line)["id"] for line in run("export").stdout.splitlines()] == ["c"]
 
 
+def test_a_terminal_without_a_names_letters_shows_them_escaped(run):
+    run("ingest", input='{"id": "a", "text": "Floods reached Zürich."}')
+    assert "Z\\xfcrich" in run("show", "a", PYTHONIOENCODING="ascii").stdout
+
+
 def test_an_unreachable_redis_is_one_line(run):
     address = f"127.0.0.1:{free_port()}"
     result = run("stats", STREAMGEO_REDIS_URL=f"redis://{address}")

@@ -144,6 +144,11 @@ def test_a_bare_name_goes_to_a_namesake_only_while_its_own_place_has_nothing(emp
     assert [hit.id for hit in found.hits] == ["france"]
     assert found.places[0].note is None
 
+    empty.put(document("more", "hail", ["Paris, Texas"]))
+    found = empty.index.search("Paris")
+    assert [hit.id for hit in found.hits] == ["france"]
+    assert found.places[0].note.startswith("More documents name Paris, Texas")
+
 
 def test_a_hit_describes_its_document(empty):
     text = "The striker scored\n a goal. " + "The football match went on. " * 20
