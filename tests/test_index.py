@@ -5,7 +5,7 @@ from dataclasses import replace
 import orjson
 import pytest
 
-from streamgeo import AsyncIndex, Index
+from streamgeo import AsyncIndex, Document, Index
 from streamgeo.errors import InputError, NotFoundError
 from streamgeo.sources import read
 from streamgeo.text.assets import DATA
@@ -65,7 +65,9 @@ def test_an_export_round_trips(index, settings):
     doomed = {"id": "doomed", "text": "Snow in Oslo.", "updated": "2026-01-01"}
     index.add([*DOCUMENTS, doomed])
     index.delete("doomed")
+    index.add(Document("counted", "Rain in Lyon.", extra={"words": 3}))
     exported = [document.to_json() for document in index.export(deleted=True)]
+    assert sum(b'"extra":{"words":3}' in line for line in exported) == 1
     with Index(settings, namespace=settings.namespace + "b") as copy:
         copy.add(map(orjson.loads, exported))
         assert [document.to_json() for document in copy.export(deleted=True)] == exported

@@ -87,7 +87,7 @@ def read_records(
         records = [records]
     elif hasattr(records, "columns"):  # iterating over it would give its column names as texts
         raise InputError("This is a table. Give its rows, such as frame.to_dict('records').")
-    elif isinstance(records, bytes | PathLike):
+    elif isinstance(records, bytes | PathLike | io.IOBase):
         raise InputError(
             f"Documents are dictionaries or texts, not {type(records).__name__}. "
             "Pass Index.ingest the result of streamgeo.sources.read, or of read_bytes."
@@ -99,7 +99,7 @@ def read_records(
 def _as_record(given: Any) -> Any:
     if isinstance(given, Document):
         stamps = {"schema": SCHEMA, "version": given.version, "received": given.received}
-        return given.input() | stamps
+        return given.input() | stamps | {"extra": given.extra}
     return {"text": given} if isinstance(given, str) else given
 
 

@@ -122,7 +122,7 @@ def _named_values(record: dict[str, Any], fields: Fields) -> dict[str, Any]:
 
 
 def _from_export(record: dict[str, Any]) -> Document:
-    """Keep an exported document's input and its place in the order of edits."""
+    """Keep an exported document's input, its `extra`, and its place in the order of edits."""
     if record["schema"] > SCHEMA:
         raise InputError(
             f"The document has schema {record['schema']}, from a newer streamgeo. Upgrade this one."
@@ -133,6 +133,8 @@ def _from_export(record: dict[str, Any]) -> Document:
     kept = {name: record[name] for name in _EXPORTED if name in record}
     document = _build(kept, USUAL_FIELDS, None)
     document.version, document.received = stamps
+    if isinstance(extra := record.get("extra"), dict):  # only a worker could work it out again
+        document.extra = plain_json(extra)
     return document
 
 

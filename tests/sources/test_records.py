@@ -1,6 +1,7 @@
 import random
 from datetime import UTC, datetime
 from decimal import Decimal
+from io import StringIO
 from pathlib import Path
 
 import numpy as np
@@ -122,13 +123,13 @@ def test_text_is_unharmed_and_a_cut_emoji_keeps_offsets():
     assert decode(rb'{"text": "\ud83d Paris", "n": NaN}')[0].text == "\ufffd Paris"
 
 
-def test_an_export_keeps_its_digest_and_stamps_and_drops_its_enrichment():
+def test_an_export_keeps_its_digest_stamps_and_extra_and_drops_its_places():
     original = one({"text": "Paris", "date": 1711391400123, "author_id": 5, "urlToImage": "x"})
     original.arrive(1234)
     original.places, original.extra = [Mention("Paris", "text", 0, 5)], {"mood": 1}
     [again] = decode(original.to_json())
     assert (again.digest(), again.version, again.received) == (original.digest(), 1234, 1234)
-    assert (again.places, again.extra) == ([], {})
+    assert (again.places, again.extra) == ([], {"mood": 1})
 
 
 def nested(levels):
@@ -165,9 +166,12 @@ class Frame(list):
 
 @pytest.mark.parametrize(
     ("given", "message"),
-    [(Frame(["id", "text"]), "to_dict"), (Path("a.csv"), "sources.read"), (b"Lyon", "read_bytes")],
+    [
+        *((Frame(["id", "text"]), "to_dict"), (Path("a.csv"), "sources.read")),
+        *((b"Lyon", "read_bytes"), (StringIO('{"text": "Lyon"}'), "sources.read")),
+    ],
 )
-def test_a_table_a_path_or_bytes_is_not_taken_for_a_list_of_texts(given, message):
+def test_a_table_a_file_or_bytes_is_not_taken_for_a_list_of_texts(given, message):
     with pytest.raises(InputError, match=message):
         read_records(given)
 
