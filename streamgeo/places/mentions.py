@@ -20,6 +20,7 @@ from streamgeo.places.spans import FIELDS, Spans, check_count
 # Chosen by cross-validation on the training parts of the gold corpora.
 LEAST_PLACE = 0.45
 LEAST_PINNED = 0.25
+LEAST_PLACE_UNPINNED = 0.6
 _TRUST_IN_A_POST = 0.95  # the judge learns mostly from news, and is surer of posts than is right
 
 _POST_MARK = re.compile(r"[#@]\w|https?://")
@@ -57,9 +58,9 @@ def select(verdicts: Verdicts) -> list[tuple[int, bool]]:
     for i, (place, belief, row, start, end) in enumerate(
         zip(verdicts.place.tolist(), verdicts.pinned.tolist(), *columns, strict=True)
     ):
-        if place < LEAST_PLACE:
-            continue
         pinned = belief >= LEAST_PINNED
+        if place < (LEAST_PLACE if pinned else LEAST_PLACE_UNPINNED):
+            continue
         claim = (pinned, end - start)
         if row == last_row and start < last_end:
             if claim <= last_claim:

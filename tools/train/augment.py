@@ -113,6 +113,11 @@ class Augmenter:
             for group in groups
             for row in self.random.choices(np.flatnonzero(group).tolist(), k=6000)
         ]
+        written = gazetteer.written[0]
+        short = (written.readings["how"] == schema.ABBREVIATION) & (
+            places["kind"][written.readings["place"]] == schema.COUNTRY
+        )
+        self.initials = [name for name in written.names(np.flatnonzero(short)) if name.isupper()]
         self.surnames = [name for name in self.towns[:12000] if name.isalpha()]
 
     def __call__(self, item: Labelled) -> Labelled:
@@ -132,7 +137,9 @@ class Augmenter:
         def change(text, label):
             if label == "GPE" and not text.startswith("the ") and not text.isupper():
                 return self.town(qualified=self.random.random() < 0.15)
-            if label == "PERSON" and self.random.random() < 0.07:
+            if label == "GPE" and text.isupper():  # nearly all are "US" or "UK"
+                return [(self.random.choice(self.initials), label)]
+            if label == "PERSON" and self.random.random() < 0.12:
                 _, space, rest = text.partition(" ")
                 return [(self.random.choice(_GIVEN_NAMES.split()) + space + rest, label)]
             if label == "PERSON" and self.random.random() < 0.3:

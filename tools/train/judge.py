@@ -50,10 +50,16 @@ def judge_examples(part: Part, rounds, scorer, known=()):
             allowed[i, [UNPINNED, PINNED]] = same, same and bool(possible)
         elif not same and (id(gold) in named or not scorer.covers(gold, span)):
             allowed[i, NO_PLACE] = True
-        elif place and scorer.is_located(gold, vars(place)):
+        elif place and (scorer.is_located(gold, vars(place)) or _spans(place, gold, scorer)):
             allowed[i, PINNED] = True
         else:
             allowed[i, UNPINNED if same or id(gold) not in exact else NO_PLACE] = True
     keep = allowed.any(axis=1)
     weights = np.full(keep.sum(), part.weight * EMPHASIS.get(part.corpus, 1), np.float32)
     return judge.inputs(part.names.spans, choices)[0][keep], allowed[keep], weights
+
+
+def _spans(place, gold, scorer) -> bool:
+    """Whether a sea or a region holds the gold's point: sources disagree on its middle."""
+    wide = place.kind in ("sea", "region", "river", "terrain", "mountain")
+    return wide and scorer.distance_km(gold, vars(place)) <= place.radius_km

@@ -15,6 +15,7 @@ from streamgeo.places.tagging.hashtags import IN_HASHTAG
 from streamgeo.text import tokens as t
 from tools.train.augment import RECASINGS, Augmenter, Labelled, homonyms, sentences
 from tools.train.corpora import corpus, read, without
+from tools.train.mend import mended
 from tools.train.networks import Learner, class_gradient
 
 HIDDEN = (64, 32)
@@ -125,8 +126,9 @@ def state_codes(shared):
 def general_examples(shared: Path, news: Path, gazetteer: Gazetteer) -> Examples:
     """Examples from everything but the gold corpora, which are kept for the judge."""
     parts, pool, nothing = [], [], mask(c.NOTHING)
-    for path in sorted(news.glob("*.jsonl")):
-        items = labelled(without(list(read(path)), shared, "dev"))
+    paths = sorted(news.glob("*.jsonl"))
+    taught = [labelled(without(list(read(path)), shared, "dev")) for path in paths]
+    for path, items in zip(paths, mended(taught, gazetteer), strict=True):
         if "tweets" in path.name:  # the teacher reads tweets badly
             parts.append(examples(items, gazetteer, weight=0.3, unsure=IN_HASHTAG | t.HASHTAG))
         else:
@@ -137,7 +139,7 @@ def general_examples(shared: Path, news: Path, gazetteer: Gazetteer) -> Examples
     variants = [augment(item) for item in Random(0).choices(named, k=VARIANTS)]
     parts.append(examples(variants, gazetteer, weight=0.7, outside=nothing, unsure=0))
     parts = [_thinned(Examples.concatenate(parts))]
-    parts.append(examples(with_recasings(homonyms(pool)), gazetteer, outside=nothing))
+    parts += [examples(with_recasings(homonyms(pool)), gazetteer, outside=nothing)] * 2
     for name in ENTITY_CORPORA:
         items = labelled(corpus(shared, f"ner/{name}"), rename=_as_entity_corpora_mean_it)
         parts += [examples(with_recasings(items), gazetteer, weight=1.5)] * 2

@@ -88,11 +88,13 @@ _PENALTIES = {
     schema.JOINED: 1.5, schema.ALTERNATE: 2.0,
 }  # fmt: skip
 _PENALTY = np.array([_PENALTIES[how] for how in range(len(schema.HOWS))], np.float32)
+# What one language calls a country must not hide a city's own name: "Brasília" is not Brazil.
+_CEILING = np.where(np.arange(len(schema.HOWS)) == schema.ALTERNATE, 6.8, np.inf).astype(np.float32)
 _OBSCURITY = np.float32(20)
 
 
 def standing(places: NDArray[Any], readings: NDArray[Any]) -> NDArray[np.float32]:
     """How likely each reading of a name is, with no context. Obscure places come after all."""
     rows = readings["place"]
-    prominence = places["prominence"][rows] - _OBSCURITY * places["obscure"][rows]
-    return prominence - _PENALTY[readings["how"]]
+    prominence = np.minimum(places["prominence"][rows], _CEILING[readings["how"]])
+    return prominence - _OBSCURITY * places["obscure"][rows] - _PENALTY[readings["how"]]

@@ -19,10 +19,10 @@ Hints = Sequence[Sequence[Hint]]  # for each document
 # A reading within each distance of a hint of weight 1 becomes so many times likelier.
 # The gains were chosen by cross-validation on local news.
 REACH_KM = (100.0, 400.0, 1500.0)
-GAINS = np.array([200.0, 12.0, 1.0])
+GAINS = np.array([600.0, 12.0, 1.0])
 
-_HOME_WEIGHT = 0.8
-_POINT_WEIGHT = 0.5
+_HOME_WEIGHT = 0.4
+_POINT_WEIGHT = 0.3
 _HALVING_KM = 300  # a home area this wide says half as much about any one town in it
 
 

@@ -18,6 +18,7 @@ _LIST_LINKS = {",", ".,", "and", ", and", "or", ", or", "&"}
 _LONGEST_LINK = 7
 _LIKELY = 0.3  # the weight that both spans need, if no comma links them
 _CLOSED = re.compile(r"\s*($|[.,;:!?)(—–-])|\s+(on|at|in|after|last|this)\b")
+_DATELINE = re.compile(r"(?:, \w{3,5}\.? \d\d?)? ?(?:\([\w ]{2,30}\) ?[—–-]|[—–]|--| - )")
 _DOTTED = re.compile(r"(?:\w\.)+\w\b")
 
 # For each span that another closely follows: that span, and the text between them.
@@ -49,6 +50,7 @@ def look_up(spans: Spans, texts: Sequence[str], shortlists: Shortlists) -> Names
         _note_lists(spans, links)
         _narrow_by_parents(spans, texts, links, shortlists, narrowed)
     settled = {(documents[i], names[i]): shortlist for i, shortlist in narrowed.items()}
+    narrowed = _narrow_datelines(spans, texts, shortlists) | narrowed  # these settle no other span
     groups: dict[tuple[int, Shortlist], int] = {}
     for i, key in enumerate(zip(documents, names, strict=True)):
         if key[1] >= 0:
@@ -71,6 +73,18 @@ def _narrow_initials(
             narrowed[i] = shortlists.initials(name)
             if not narrowed[i]:
                 spans["weight"][i] = 0
+    return narrowed
+
+
+def _narrow_datelines(
+    spans: Spans, texts: Sequence[str], shortlists: Shortlists
+) -> dict[int, Shortlist]:
+    """The dateline "WASHINGTON (AP) —" is the city, even in an article about the state."""
+    narrowed = {}
+    for i in spans["upper"].nonzero()[0].tolist():
+        row, end, name = spans["row"][i], spans["end"][i], int(spans["name"][i])
+        if name >= 0 and _DATELINE.match(texts[row], end) and (towns := shortlists.towns(name)):
+            narrowed[i] = towns
     return narrowed
 
 

@@ -23,6 +23,7 @@ class Shortlists:
         self._gazetteer, self._obscure = gazetteer, gazetteer.places["obscure"]
         self.alone = lru_cache(_CACHED)(self._alone)
         self.initials = lru_cache(_CACHED)(self._initials)
+        self.towns = lru_cache(_CACHED)(self._towns)
         self.within = lru_cache(_CACHED)(self._within)
         self._areas = lru_cache(_CACHED)(self._describe_areas)
         self.beside = lru_cache(_CACHED)(self._beside)
@@ -36,6 +37,15 @@ class Shortlists:
         readings = self._gazetteer.readings(name)[:MAX_READINGS]
         spelled = (self._gazetteer.place(row).name for row in readings["place"].tolist())
         return self._best(readings[np.array([" " in words for words in spelled])])
+
+    def _towns(self, name: int) -> Shortlist:
+        """If a region and a famous city share the name, as in "New York", only its towns."""
+        readings = np.frombuffer(self.alone(name), schema.ENTRY)
+        places = self._gazetteer.places.take(readings["place"])
+        towns = places["kind"] == schema.CITY
+        shared = (places["kind"] == schema.ADMIN1).any() and places["kind"].min() > schema.COUNTRY
+        famous = (places["prominence"][towns] >= _FAMOUS).any()
+        return self._best(readings[towns & shared & famous])
 
     def _best(self, readings: NDArray[Any]) -> Shortlist:
         readings = readings[:MAX_READINGS]

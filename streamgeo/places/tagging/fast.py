@@ -36,7 +36,7 @@ _WEIGHTS = np.array(
 )
 _WEIGHTS_BY_HOW = _WEIGHTS[[(how == schema.DEMONYM) + 2 * (how == UNLISTED) for how in range(32)]]
 _LEAST_WEIGHT = 0.04  # lighter candidates, unless they are hashtags, are all but never places
-_LEAST_IN_LOWER_CASE = 0.2  # or the judge, who trusts countries, would take "turkey" for one
+_LEAST_IN_LOWER_CASE = 0.5  # or the judge, who trusts countries, would take "turkey" for one
 _NESTED_WEIGHT = 0.25  # "Washington" in "Washington County" should not vouch for it
 _CHUNK = 512  # candidates whose inputs fit the processor's cache
 _POOLED = 100  # a candidate hears so many others on each side, which keeps the time linear

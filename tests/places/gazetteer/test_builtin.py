@@ -124,3 +124,10 @@ def test_looking_up_a_place_does_not_import_numba(world, tmp_path):
     )
     env = os.environ | {"STREAMGEO_PLACES_FILE": str(tmp_path / "own.csv")}
     subprocess.run([sys.executable, "-c", code], env=env, check=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"), [("Brasília", "city"), ("Uman", "city"), ("Türkei", "country")]
+)
+def test_a_foreign_name_of_a_country_hides_no_citys_own(world, name, kind):
+    assert world.find(name).kind == kind
