@@ -1,6 +1,7 @@
 """Run benchmarks and print one table, each figure beside its peer from the same run."""
 
 import argparse
+import gc
 import os
 import pkgutil
 from importlib import import_module
@@ -24,6 +25,8 @@ def main() -> None:
     table = []
     for name in args.names or [name for name in found if name != "__main__"]:
         if run := getattr(import_module(f"bench.{name}"), "run", None):
+            gc.collect()
+            gc.freeze()  # or a module's times would include walking what earlier ones have cached
             with TemporaryDirectory() as scratch:
                 for row in run(Bench(args.shared.resolve(), Path(scratch), args.spacy, args.long)):
                     verdict = {True: "met", False: "MISSED", None: ""}[row.met]

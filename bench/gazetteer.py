@@ -119,5 +119,8 @@ def run(bench: Bench) -> Iterator[Row]:
         )
         floor = round(before - TOLERATED_LOSS, 3)
         yield at_least(f"{name}: located F1 with the dump", after, floor, f"built-in {before:.3f}")
-    usual, loaded = (seconds(lambda g=g: g.parse_many(texts)) for g in (built_in, imported))
+    usual, loaded = (
+        min(seconds(lambda g=g: g.parse_many(texts)) for _ in range(3))
+        for g in (built_in, imported)
+    )
     yield Row("geoparsing time with the dump", f"{loaded / usual:.2f}x the built-in's")

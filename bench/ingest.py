@@ -8,10 +8,12 @@ from typing import Any
 
 import orjson
 
+from bench import corpus
 from bench.harness import STREAMGEO, Bench, Row, at_least, at_most, one_core, seconds, speedup
 from streamgeo import Index
 
 LINE = b'{"text": "Hail hit Paris, Texas, on Monday."}\n'
+MANY = 100_000
 
 
 def command(*arguments: object, input: bytes = b"", **variables: str) -> float:
@@ -48,13 +50,12 @@ def articles(bench: Bench) -> Iterator[Row]:
     spacy = bench.spacy_rate([record["text"] for record in records])
     command("demo")  # so that no run below pays for compiling
 
-    with one_core():
-        one = len(records) / command("ingest", path, "--data-dir", bench.scratch / "one")
+    one, two = _on_one_core_and_two(path, len(records))
     yield speedup("ingest, articles, one core", one, "spaCy NER", spacy, 25)
-    two = len(records) / command(
-        "ingest", path, "--data-dir", bench.scratch / "two", "--processes", 2
-    )
     yield at_least("ingest, two cores over one", two / one, 1.6, f"one core {one:,.0f}/s")
+    # Starting up and the last learning use one core, and are a smaller share of a longer run.
+    one, two = _on_one_core_and_two(corpus.write(bench, bench.scratch / "many.jsonl", MANY), MANY)
+    yield at_least(f"the same, {MANY:,} short articles", two / one, 1.6, f"one core {one:,.0f}/s")
 
     tweets = bench.corpus("news/geo_tweets")
     with one_core(), Index(data_dir=bench.scratch / "tweets") as index:
@@ -62,6 +63,14 @@ def articles(bench: Bench) -> Iterator[Row]:
         rate = len(tweets) / seconds(lambda: index.add(tweets))
     spacy = bench.spacy_rate([record["text"] for record in tweets], words=15_000)
     yield Row("Index.add, tweets, one core", f"{rate:,.0f}/s", f"spaCy NER {spacy:,.0f}/s")
+
+
+def _on_one_core_and_two(path: Path, count: int) -> tuple[float, float]:
+    """The documents a second that `ingest` takes from a file into an empty store."""
+    with one_core():
+        one = command("ingest", path, "--data-dir", path.with_suffix(".one"))
+    two = command("ingest", path, "--data-dir", path.with_suffix(".two"), "--processes", 2)
+    return count / one, count / two
 
 
 def upkeep(bench: Bench) -> Iterator[Row]:
