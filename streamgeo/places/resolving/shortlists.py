@@ -42,7 +42,7 @@ class Shortlists:
         """If a region and a famous city share the name, as in "New York", only its towns."""
         readings = np.frombuffer(self.alone(name), schema.ENTRY)
         places = self._gazetteer.places.take(readings["place"])
-        towns = places["kind"] == schema.CITY
+        towns = (places["kind"] == schema.CITY) & (readings["how"] <= schema.ALIAS)
         shared = (places["kind"] == schema.ADMIN1).any() and places["kind"].min() > schema.COUNTRY
         famous = (places["prominence"][towns] >= _FAMOUS).any()
         return self._best(readings[towns & shared & famous])
