@@ -106,7 +106,8 @@ class Index(Queries, Learning):
         from streamgeo.pipeline.batches import ingest
 
         if not endless:
-            return self._total(ingest(self._pipeline, batches, processes, self._lead), on_batch)
+            reports = ingest(self._pipeline, batches, processes, self._lead)
+            return self._total(reports, on_batch, cores=processes)
         stop = Event()
         (leading := Thread(target=self._leader.run, args=(stop,), daemon=True)).start()
         try:
@@ -211,14 +212,16 @@ class Index(Queries, Learning):
             finally:
                 self._leading.release()
 
-    def _total(self, reports: Iterable[Report], on_batch: Callable[[Report], None]) -> Report:
+    def _total(
+        self, reports: Iterable[Report], on_batch: Callable[[Report], None], cores: int = 1
+    ) -> Report:
         total = Report()
         try:
             for report in reports:
                 on_batch(report)
                 total.include(report)
             with self._leading:
-                self._leader.step(final=total.read >= _BULK)
+                self._leader.step(final=total.read >= _BULK, at_once=cores > 1)
         finally:
             with self._leading:
                 self._leader.close()  # an idle Index must not keep the lease from the workers

@@ -49,14 +49,18 @@ class Leader:
     def leading(self) -> bool:
         return self._since is not None
 
-    def step(self, final: bool = False) -> None:
-        """Do what is due, unless another process leads. `final`: no more input is on its way."""
+    def step(self, final: bool = False, *, at_once: bool = False) -> None:
+        """Do what is due, unless another process leads. `final`: no more input is on its way.
+
+        `at_once` learns the models side by side. Each thread keeps memory of its own, which in a
+        worker added 100 MB over time, so it is for a command that is about to end.
+        """
         with self._lock:
             if not self._lease.acquire():
                 self._since = None
                 return
             try:
-                self._work(final)
+                self._work(final, at_once)
             except (LeaseLostError, TrimmedError):  # only a newer leader trims past us
                 self.close()
 
@@ -116,14 +120,14 @@ class Leader:
                 self.close()
                 turn.release()
 
-    def _work(self, final: bool) -> None:
+    def _work(self, final: bool, at_once: bool) -> None:
         self._since = self._since or monotonic()
         settings = self._settings
         self._store.documents.expire(days=settings.keep_days, count=settings.keep_documents)
         self._catch_up(final)
         if not settings.frozen and (due := self._due(final, monotonic() - self._since)):
             self._fold()
-            for error in self._renew(due, at_once=final):
+            for error in self._renew(due, at_once=at_once):
                 logger.info("%s", error)
 
     def _catch_up(self, final: bool) -> None:

@@ -48,6 +48,18 @@ def test_earlier_documents_get_their_vectors_and_a_new_leader_resumes(index):
     assert index.catalog.models().lda.learned == 400
 
 
+def test_models_learned_side_by_side_are_those_learned_in_turn(index):
+    with Index(index.settings, namespace=f"{index.settings.namespace}b") as other:
+        for each in index, other:
+            commit(each.store, documents(200))
+            with closing(Leader(each.store, each.settings)) as leader:
+                leader.step(final=True, at_once=each is other)
+        assert versions(other) == versions(index) == {"lda": 1, "context": 1}
+        in_turn, at_once = index.catalog.models(), other.catalog.models()
+    assert at_once.lda.learned == in_turn.lda.learned == 200
+    assert at_once.context.terms == pytest.approx(in_turn.context.terms, abs=1e-4)
+
+
 def test_a_replay_teaches_nothing(index):
     for _ in range(2):
         commit(index.store, documents(200))
