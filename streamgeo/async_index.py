@@ -8,7 +8,7 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from streamgeo.document import Document
 from streamgeo.index import Index
-from streamgeo.query.filters import Filters
+from streamgeo.query.filters import Filters, merged
 from streamgeo.query.results import Event
 from streamgeo.settings import Settings
 
@@ -92,7 +92,7 @@ class AsyncIndex:
         self, filters: Filters | None = None, *, after: str | None = None, **where: Any
     ) -> AsyncIterator[Event]:
         """New and edited documents that match, without end."""
-        filters = (filters or Filters()).but(**where)  # an age such as 1h is read once
+        filters = merged(filters, where)  # an age such as 1h is read once
         while True:
             found = await self.poll(filters, after=after)
             for event in found.events:

@@ -7,6 +7,7 @@ import pytest
 
 from streamgeo import AsyncIndex, Document, Index
 from streamgeo.errors import InputError, NotFoundError
+from streamgeo.query.filters import Filters
 from streamgeo.sources import read
 from streamgeo.text.assets import DATA
 from tests.support import wait_for
@@ -125,6 +126,16 @@ def test_the_async_twin(settings):
 
     first, exported = asyncio.run(main())
     assert first in exported == {"hail", "flood"}
+
+
+def test_async_follow_joins_keywords_to_filters_as_the_others_do(settings):
+    async def main():
+        async with AsyncIndex(settings) as index:
+            await index.add({"id": "rain", "text": "Rain fell in Lyon."})
+            events = index.follow(Filters(match="any"), after="0", places=["Lyon", "Oslo"])
+            return await asyncio.wait_for(anext(events), 30)
+
+    assert asyncio.run(main()).document.id == "rain"
 
 
 def test_the_async_twin_has_every_method():

@@ -9,13 +9,15 @@ from streamgeo.errors import InputError
 from streamgeo.query import counts, follow, graph, related, results, search, trending
 from streamgeo.query.catalog import Catalog
 from streamgeo.query.condition import located
-from streamgeo.query.filters import MAX_LENGTH, Filters, choice, number, whole
+from streamgeo.query.filters import MAX_LENGTH, Filters, choice, merged, number, whole
 from streamgeo.query.related import Weights
 from streamgeo.query.results import MAX_K, MAX_RELATED, MODES
 from streamgeo.query.view import View
 
 MAX_SUGGESTIONS = 50
 MAX_BUCKETS = 1000
+MIN_CELL, MAX_CELL = 0.0001, 180  # degrees
+MIN_HOURS, MAX_HOURS = 0.01, 24 * 366
 _PAUSE = 0.05  # seconds between the polls of an idle standing query
 
 
@@ -42,7 +44,7 @@ class Queries:
 
         `order` is "score" (tf-idf), "time" (newest first; the default without places) or "oldest".
         """
-        chosen, k = _joined(filters, where), whole("k", k, 0, MAX_K)
+        chosen, k = merged(filters, where), whole("k", k, 0, MAX_K)
         chosen = chosen.but(places=Filters(places=places).places + chosen.places)
         order = choice("order", order, search.ORDERS) if order else None
         return self.catalog.read(lambda view: search.search(view, chosen, k, order, cursor))
@@ -72,7 +74,7 @@ class Queries:
             [id] = self.enrich([{"text": text, "title": title}])
         subject = id if isinstance(id, Document) else str(id)
         return self.catalog.select(
-            _joined(filters, where), lambda s: related.related(s, subject, options)
+            merged(filters, where), lambda s: related.related(s, subject, options)
         )
 
     def graph(
@@ -90,7 +92,7 @@ class Queries:
         options = _options(by, weights, whole("k", k, 1, graph.MAX_K), True)
         depth = whole("depth", depth, 1, graph.MAX_DEPTH)
         return self.catalog.select(
-            _joined(filters, where), lambda s: graph.graph(s, str(id), options, depth)
+            merged(filters, where), lambda s: graph.graph(s, str(id), options, depth)
         )
 
     def counts(
@@ -106,7 +108,7 @@ class Queries:
         by, degrees = choice("grouping", by, counts.GROUPS), _degrees(cell_degrees)
         most = None if k is None else whole("k", k, 1, MAX_K)
         return self.catalog.select(
-            _joined(filters, where), lambda s: counts.counts(s, by, most, degrees)
+            merged(filters, where), lambda s: counts.counts(s, by, most, degrees)
         )
 
     def clusters(
@@ -114,16 +116,14 @@ class Queries:
     ) -> results.Clusters:
         """The matching documents' points on a map, one cluster for each of the busiest cells."""
         degrees, k = _degrees(cell_degrees), whole("k", k, 1, MAX_K)
-        return self.catalog.select(
-            _joined(filters, where), lambda s: counts.clusters(s, degrees, k)
-        )
+        return self.catalog.select(merged(filters, where), lambda s: counts.clusters(s, degrees, k))
 
     def timeline(
         self, *, buckets: int = 60, filters: Filters | None = None, **where: Any
     ) -> results.Timeline:
         """How many matching documents there are over time, in at most `buckets` periods."""
         buckets = whole("buckets", buckets, 2, MAX_BUCKETS)
-        return self.catalog.select(_joined(filters, where), lambda s: counts.timeline(s, buckets))
+        return self.catalog.select(merged(filters, where), lambda s: counts.timeline(s, buckets))
 
     def suggest(self, prefix: str, *, k: int = 8) -> list[results.Suggestion]:
         """Places whose name starts with `prefix`, those with the most documents first."""
@@ -148,8 +148,8 @@ class Queries:
         **where: Any,
     ) -> results.Trending:
         """Places far above their usual rate in the last `hours` before the newest document."""
-        period = None if hours is None else number("hours", hours, 0.01, 24 * 366)
-        chosen, k = _joined(filters, where), whole("k", k, 1, MAX_RELATED)
+        period = None if hours is None else number("hours", hours, MIN_HOURS, MAX_HOURS)
+        chosen, k = merged(filters, where), whole("k", k, 1, MAX_RELATED)
         return self.catalog.read(lambda view: trending.trending(view, chosen, period, k))
 
     def poll(
@@ -164,7 +164,7 @@ class Queries:
 
         Pass the result's `last` as the next `after`. None starts from now, "0" from the beginning.
         """
-        chosen, k = _joined(filters, where), whole("k", k, 1, MAX_K)
+        chosen, k = merged(filters, where), whole("k", k, 1, MAX_K)
         return self.catalog.read(lambda view: follow.poll(view, chosen, after, k))
 
     def follow(
@@ -176,7 +176,7 @@ class Queries:
         **where: Any,
     ) -> Iterator[results.Event]:
         """Each matching document as it is stored, from this call on, until `stop` is set."""
-        chosen, stop = _joined(filters, where), stop or Signal()
+        chosen, stop = merged(filters, where), stop or Signal()
 
         def events(batch: results.Events) -> Iterator[results.Event]:
             while True:
@@ -188,14 +188,10 @@ class Queries:
         return events(self.poll(chosen, after=after))
 
 
-def _joined(filters: Filters | None, where: dict[str, Any]) -> Filters:
-    return Filters(**where) if filters is None else filters.but(**where)
-
-
 def _options(by: str, weights: Weights, k: int, collapse: bool) -> related.Options:
     by = choice("mode", by, MODES)
     return related.Options(by, related.weights_of(by, weights), k, collapse)
 
 
 def _degrees(value: float) -> float:
-    return number("cell_degrees", value, 0.0001, 180)
+    return number("cell_degrees", value, MIN_CELL, MAX_CELL)

@@ -70,6 +70,11 @@ class Filters:
         return any(getattr(self, f.name) != f.default for f in fields(self) if f.name != "match")
 
 
+def merged(filters: Filters | None, where: dict[str, Any]) -> Filters:
+    """A query's `filters`, with those that it was given as keywords."""
+    return Filters(**where) if filters is None else filters.but(**where)
+
+
 def number(name: str, value: Any, low: float = -inf, high: float = inf) -> float:
     """`value` as a finite number from `low` to `high`."""
     try:

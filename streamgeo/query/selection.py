@@ -16,6 +16,7 @@ from streamgeo.query.results import Taken
 from streamgeo.query.view import Addresses, View
 from streamgeo.store.segments import Segment
 from streamgeo.store.segments.columns import MAX_ROWS
+from streamgeo.topics.models import Models
 
 
 class Matches(NamedTuple):
@@ -50,10 +51,7 @@ class Selection:
         self._after, self._through = after, view.snapshot.number if through is None else through
         self._subjects: dict[str, int] = {}
         if filters.section is not None:
-            names = [name.lower() for name in view.models.sections.names]
-            if filters.section not in names:
-                raise NotFoundError(unknown("section", filters.section, names))
-            self._subjects["sections"] = names.index(filters.section)
+            self._subjects["sections"] = section_number(view.models, filters.section)
         if filters.topic is not None:
             if filters.topic >= (k := width(view, "context")):
                 raise NotFoundError(f"No contextual topic {filters.topic}: there are 0 to {k - 1}.")
@@ -98,6 +96,13 @@ class Selection:
             yield segment.column("number") <= self._through
         for kind, wanted in self._subjects.items():
             yield subjects(self.view, segment, kind) == wanted
+
+
+def section_number(models: Models, section: str) -> int:
+    names = [name.lower() for name in models.sections.names]
+    if section not in names:
+        raise NotFoundError(unknown("section", section, names))
+    return names.index(section)
 
 
 def width(view: View, kind: str) -> int:

@@ -8,6 +8,7 @@ from streamgeo.query.filters import Filters, choice, whole
 from streamgeo.query.topics_compare import compare
 from streamgeo.query.topics_listing import add_documents, describe, geojson
 from streamgeo.query.topics_results import Comparison, Topics
+from streamgeo.query.view import learned
 from streamgeo.settings import Settings
 from streamgeo.store.backlog import Backlog
 from streamgeo.store.store import Store
@@ -35,11 +36,11 @@ class TopicQueries:
             version, published = self.store.models.published()[stored]
             if version == model.version:  # else some documents were ranked by its successor
                 break
-        learned = Backlog(self.store).attempts()[stored]
+        attempt = Backlog(self.store).attempts()[stored]
         settings = {"lda_topics": model.k} if kind == "lda" else model.recipe.contextual()
         age = (now_millis() - published) / 1000
         return Topics(
-            version, kind, from_millis(published), age, learned.documents, settings, topics
+            version, kind, from_millis(published), age, attempt.documents, settings, topics
         )
 
     def topic_map(self, topic: int | None = None, *, cells: int = 2000) -> dict[str, Any]:
@@ -57,4 +58,4 @@ class TopicQueries:
         return list(self.catalog.models().sections.names)
 
     def _learned(self, kind: str) -> Any:
-        return self.catalog.read(lambda view: view.model(kind))
+        return learned(self.catalog.models(), kind)

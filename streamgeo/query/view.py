@@ -21,6 +21,7 @@ from streamgeo.store.segments.columns import MAX_ROWS
 from streamgeo.store.store import Store
 from streamgeo.topics.features import Model, name_key
 from streamgeo.topics.lda_learning import MIN_DOCUMENTS
+from streamgeo.topics.models import Models
 
 if TYPE_CHECKING:
     from streamgeo.places.gazetteer import Gazetteer, Place
@@ -34,6 +35,12 @@ _NOT_LEARNED = {
     "context": "There are no contextual topics yet. Ingest more documents that name towns or "
     "have coordinates, then run `streamgeo refactorize`.",
 }
+
+
+def learned(models: Models, kind: str) -> Model:
+    if (model := models.by_kind().get(kind)) is None:
+        raise NotReadyError(_NOT_LEARNED[kind])
+    return model
 
 
 @lru_cache(maxsize=1024)
@@ -64,9 +71,7 @@ class View:
         return load_gazetteer(self._settings)
 
     def model(self, kind: str) -> Model:
-        if (model := self.models.by_kind().get(kind)) is None:
-            raise NotReadyError(_NOT_LEARNED[kind])
-        return model
+        return learned(self.models, kind)
 
     def counts(self, index: str, keys: NDArray[Any]) -> NDArray[np.int32]:
         """The documents of each of the "terms", or the mentions of each of the "places"."""

@@ -13,6 +13,7 @@ from streamgeo.errors import InputError, NotFoundError, SettingsError, unknown
 from streamgeo.pipeline.stages import STAGES
 from streamgeo.query.filters import Filters, whole
 from streamgeo.query.matcher import Matcher
+from streamgeo.query.selection import section_number
 from streamgeo.settings import Settings
 from streamgeo.store.store import Store
 from streamgeo.stream.names import LEGAL_NAME, Names
@@ -61,7 +62,9 @@ class Topology:
         matchers = {}
         for route in self.routes:
             try:
-                _check_section(route.filters.section, settings)
+                if route.filters.section is not None:
+                    with Store(settings) as store:
+                        section_number(store.models.current(), route.filters.section)
                 matchers[route.topic] = Matcher(route.filters, settings)
             except (InputError, NotFoundError) as error:
                 raise SettingsError(f"{self.path}: In route {route.topic!r}: {error}") from None
@@ -141,14 +144,6 @@ def _route(table: dict[str, Any], names: Names) -> Route:
     if names.is_input(topic) or topic in (names.enriched, names.dead_letters):
         raise InputError(f"A route cannot go to {topic}, which streamgeo uses itself.")
     return Route(topic, Filters.of(_required(table, f"route {topic!r}", "filter", dict)))
-
-
-def _check_section(section: str | None, settings: Settings) -> None:
-    if section is not None:
-        with Store(settings) as store:
-            names = [name.lower() for name in store.models.current().sections.names]
-        if section not in names:
-            raise NotFoundError(unknown("section", section, names))
 
 
 def _tables(table: dict[str, Any], key: str) -> list[dict[str, Any]]:

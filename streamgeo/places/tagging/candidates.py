@@ -18,9 +18,11 @@ UNLISTED = 31  # the `how` and `kind` of a run that is no name, or only an obscu
 
 # `first` to `last` are the tokens, both included; `run_first` to `run_last` the run around them.
 # `how`, `kind` and `prominence` are those of the name's first reading.
-_OF_SPAN = ("row", "start", "end", "name", "cue", "upper", "in_hashtag", "announced")
-_OWN = ("first", "last", "run_first", "run_last", "how", "kind", "nested")
-CANDIDATE = np.dtype([*((field, "i4") for field in _OF_SPAN + _OWN), ("prominence", "f4")])
+_FIELDS = (
+    "row", "start", "end", "name", "cue", "upper", "in_hashtag", "announced",
+    "first", "last", "run_first", "run_last", "how", "kind", "nested",
+)  # fmt: skip
+CANDIDATE = np.dtype([*((field, "i4") for field in _FIELDS), ("prominence", "f4")])
 
 _HASHTAGS = t.HASHTAG | IN_HASHTAG  # a hashtag's first word has both
 (_OF,) = ((np.array([t.FNV_BASIS]) ^ ord("o")) * t.FNV_PRIME ^ ord("f")) * t.FNV_PRIME  # its key

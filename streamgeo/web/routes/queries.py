@@ -6,7 +6,14 @@ from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
 from streamgeo.query import results
-from streamgeo.query.api import MAX_BUCKETS, MAX_SUGGESTIONS
+from streamgeo.query.api import (
+    MAX_BUCKETS,
+    MAX_CELL,
+    MAX_HOURS,
+    MAX_SUGGESTIONS,
+    MIN_CELL,
+    MIN_HOURS,
+)
 from streamgeo.query.formats import to_csv, to_geojson
 from streamgeo.query.graph import MAX_DEPTH
 from streamgeo.query.graph import MAX_K as MAX_NEIGHBOURS
@@ -16,7 +23,7 @@ from streamgeo.web.schemas import body
 
 router = APIRouter(tags=["queries"])
 
-_Cell = Annotated[float, Field(ge=0.0001, le=180)]
+_Cell = Annotated[float, Field(ge=MIN_CELL, le=MAX_CELL)]
 
 
 class Search(Where):
@@ -63,7 +70,7 @@ class Timeline(Where):
 
 
 class Trending(Where):
-    hours: float = optional("How long `now` lasts. Default: up to 24.", ge=0.01, le=24 * 366)
+    hours: float = optional("How long `now` lasts. Default: up to 24.", ge=MIN_HOURS, le=MAX_HOURS)
     k: int = optional("How many places.", ge=1, le=results.MAX_RELATED)
 
 
