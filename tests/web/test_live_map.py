@@ -9,6 +9,7 @@ import httpx
 from playwright.sync_api import expect
 
 from streamgeo.web.pages import STATIC
+from tests.support import wait_for
 from tests.web.support import AWKWARD, MARKUP, serving
 
 LAND_DRAWN = """() => [...document.querySelectorAll("canvas.leaflet-tile")].some((tile) =>
@@ -155,3 +156,60 @@ def test_documents_with_one_date_and_no_hour_are_counted_by_the_day(empty, page)
 def test_the_map_of_a_northern_country_is_not_centred_on_the_pole(empty, page):
     page.goto(f"{empty.url}/?place=Russia")
     expect(page).to_have_url(re.compile(r"view=[56]\d\."))
+
+
+def until(page, condition):
+    wait_for(lambda: page.wait_for_timeout(10) or condition())  # routes run only during a call
+
+
+def stop_the_clock(page):
+    page.clock.pause_at(page.evaluate("Date.now() / 1000 + 60"))
+
+
+def leave_for_the_status_view(page):
+    page.get_by_role("link", name="Status").click()
+    expect(page.locator(".map")).to_have_count(0)
+
+
+def test_a_refresh_that_was_due_ends_with_its_view(empty, page):
+    page.clock.install()
+    page.goto(empty.url)
+    expect_total(page, 0)
+    held = []
+    page.route("**/api/clusters*", lambda route: held.append(route))
+    for total in (1, 2):  # the second change comes while the first is being fetched
+        empty.index.add({"id": str(total), "text": "Rain fell in Lyon, France."})
+        expect(page.locator("#pulse")).to_contain_text(f"{total} document")
+        until(page, lambda: held)
+    stop_the_clock(page)
+    held[-1].continue_()
+    expect(page.locator(".bubble")).to_have_text("2")
+    leave_for_the_status_view(page)
+    page.clock.run_for("02:00")  # the fixture fails on what this throws
+
+
+def test_a_pop_up_that_is_still_loading_ends_with_its_view(sample, page):
+    page.goto(f"{sample.url}/?words=Timbuktu&view=16.8,-3,7")
+    expect_total(page, 1)
+    held = []
+    page.route("**/api/search?*box=*", lambda route: held.append(route))
+    page.get_by_role("button", name="Timbuktu: 1 document").click()
+    until(page, lambda: held)
+    with page.expect_event("requestfailed", lambda request: request == held[0].request):
+        leave_for_the_status_view(page)
+
+
+def test_the_glide_after_a_drag_ends_with_its_view(empty, page):
+    page.clock.install()
+    page.goto(f"{empty.url}/?view=45,5,6")
+    expect_total(page, 0)
+    stop_the_clock(page)
+    page.mouse.move(900, 400)
+    page.mouse.down()
+    for x in (920, 960, 1000):
+        page.mouse.move(x, 400)
+        page.clock.run_for(16)
+    page.mouse.up()
+    leave_for_the_status_view(page)
+    page.clock.run_for(1000)
+    assert page.url == f"{empty.url}/status"

@@ -35,6 +35,7 @@ export class Loader {
   }
 
   async #run(asked) {
+    if (this.signal.aborted) return; // a timer outlives the view, whose map is gone by now
     this.#request?.abort();
     clearTimeout(this.#timer);
     this.#request = new AbortController();

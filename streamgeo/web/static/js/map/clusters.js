@@ -15,6 +15,7 @@ const POPUP_DOCUMENTS = 4;
 export function addClusters(map, signal, filters) {
   let bubbles = new Map(); // by cell: one that stays keeps its keyboard focus
   const element = map.getContainer();
+  const onOpen = (cluster) => open(map, cluster, filters(), signal);
 
   function fetch(signal) {
     const cell_degrees = (360 * CELL_PIXELS) / (256 * 2 ** map.getZoom());
@@ -26,7 +27,7 @@ export function addClusters(map, signal, filters) {
     bubbles = new Map();
     for (const circle of circlesOf(map, clusters)) {
       const key = circle.cluster.box.join();
-      const bubble = before.get(key) ?? new Bubble(map, (cluster) => open(map, cluster, filters()));
+      const bubble = before.get(key) ?? new Bubble(map, onOpen);
       before.delete(key);
       bubbles.set(key, bubble);
       bubble.update(circle, !asked);
@@ -85,14 +86,15 @@ function describe({ name, places, count: documents }) {
 }
 
 /** Zoom in on a cluster of several places; list the newest documents of any other. */
-async function open(map, cluster, filters) {
+async function open(map, cluster, filters, signal) {
   const point = pointOf(map, cluster);
   if (cluster.places > 1 && cluster.count > POPUP_DOCUMENTS && map.getZoom() < map.getMaxZoom()) {
     map.getContainer().focus({ preventScroll: true });
     return map.setView(point, map.getZoom() + 2);
   }
   const query = { ...filters, box: cluster.box.join(), order: "time", k: POPUP_DOCUMENTS };
-  const { hits } = await get("search", query).catch(() => ({ hits: [] }));
+  const { hits } = await get("search", query, signal).catch(() => ({ hits: [] }));
+  if (signal.aborted) return;
   const link = (hit) => h("a", { href: url("/document", { id: hit.id }) }, headline(hit));
   const all = changed({ place: cluster.place_id, view: null });
   const content = h(

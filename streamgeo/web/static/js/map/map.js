@@ -21,7 +21,9 @@ export function createCanvas(element, signal, options) {
   sizes.observe(element);
   signal.addEventListener("abort", () => {
     sizes.disconnect();
-    map.off("moveend").remove();
+    map.off("moveend").dragging.disable();
+    // The end of a drag starts a glide in the next frame, and that needs the map.
+    requestAnimationFrame(() => map.remove());
   });
   return map;
 }
