@@ -27,6 +27,7 @@ _FIELDS = {
     "updated": "time of the last edit",
     "lat": "latitude",
     "lon": "longitude",
+    "timezone": "time zone",
 }
 
 

@@ -2,19 +2,20 @@
 
 import re
 from collections.abc import Callable
-from datetime import UTC, date, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, time, timedelta
 from reprlib import repr as brief
 from typing import Any
 
 from streamgeo.document import EPOCH
 from streamgeo.errors import InputError
+from streamgeo.sources.zones import field_zone, offset_seconds, written_zone
 
 # Whether the day or the month comes first: "dmy" or "mdy", None if nobody knows, or a function that
 # finds out and is called only when it matters.
 DateOrder = str | Callable[[], str | None] | None
 
 _LONGEST = 80
-_SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _SPREADSHEET_DAYS = range(10_000, 80_000)  # 1927 to 2119
 _MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTHS = {name: number for number, name in enumerate(_MONTH_NAMES, 1)}
@@ -22,13 +23,6 @@ _MONTHS = {name: number for number, name in enumerate(_MONTH_NAMES, 1)}
 _MONTHS |= {"ene": 1, "gen": 1, "fev": 2, "mär": 3, "mrz": 3, "mrt": 3, "abr": 4, "mai": 5}
 _MONTHS |= {"mag": 5, "mei": 5, "giu": 6, "lug": 7, "ago": 8, "set": 9, "out": 10, "ott": 10}
 _MONTHS |= {"okt": 10, "dez": 12, "dic": 12}
-
-# Hours east of UTC. Abbreviations with several well-known meanings, such as IST, are left out.
-_ZONES = {"Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2}
-_ZONES |= {"EET": 2, "EEST": 3, "MSK": 3, "SAST": 2, "HKT": 8, "SGT": 8, "JST": 9, "KST": 9}
-_ZONES |= {"AWST": 8, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13, "HST": -10, "AKST": -9}
-_ZONES |= {"AKDT": -8, "PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CST": -6, "CDT": -5}
-_ZONES |= {"EST": -5, "EDT": -4}
 
 _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?")
 _COMPACT = re.compile(r"((?:1[89]|20)\d\d[01]\d[0-3]\d)(\d{4}|\d{6})?")
@@ -46,8 +40,8 @@ _DIVIDER = re.compile(r" [·|] |(?<=[AP]M) - (?=\d+ )")  # as in "6:30 PM · Mar
 _ZONE_THEN_OFFSET = re.compile(r"(?:GMT|UTC)(?=[-+]\d)")
 
 
-def parse_time(value: Any, order: DateOrder = None) -> datetime:
-    """Read a time as UTC, which is also what a time without a zone is taken to be.
+def parse_time(value: Any, order: DateOrder = None, zone: Any = None) -> datetime:
+    """Read a time as UTC. One that gives no zone is in `zone`, else in UTC. A day stays that day.
 
     >>> parse_time("25/12/2024 6:30 pm EST").isoformat()
     '2024-12-25T23:30:00+00:00'
@@ -56,13 +50,22 @@ def parse_time(value: Any, order: DateOrder = None) -> datetime:
         moment = _parse(value, order)
         if moment.tzinfo is UTC:
             return moment
-        return moment.replace(tzinfo=UTC) if moment.tzinfo is None else moment.astimezone(UTC)
+        if moment.tzinfo is None:
+            local = zone is not None and (moment.time() != time.min or ":" in str(value))
+            moment = moment.replace(tzinfo=field_zone(zone) if local else UTC)
+        return moment.astimezone(UTC)
     except InputError:
         raise
     except (ValueError, ArithmeticError, TypeError, KeyError):
         raise InputError(
             f"Cannot read the time {brief(value)}. Write it like 2024-12-31T18:30:00Z."
         ) from None
+
+
+def join_time(day: Any, clock: Any) -> str | None:
+    """One time from two values, if the first is only a day and the second a time of day."""
+    day = str(day or "").removesuffix(" 00:00:00")  # as data frames write a spreadsheet's days
+    return f"{day} {clock}" if day and ":" not in day and ":" in str(clock)[:3] else None
 
 
 def evident_order(value: Any) -> str | None:
@@ -81,8 +84,8 @@ def _order(first: int, second: int) -> str | None:
 def _parse(value: Any, order: DateOrder) -> datetime:
     if isinstance(value, str):
         if value[4:5] == "-":  # without it, an epoch time could pass for a compact ISO one
-            try:
-                return datetime.fromisoformat(value)
+            try:  # after a day, + starts an offset and not an hour
+                return datetime.fromisoformat(value[:10] if value[10:11] == "+" else value)
             except ValueError:
                 pass
         return _parse_text(" ".join(value.split()), order)
@@ -154,18 +157,10 @@ def _at(year: int, month: int, day: int, clock: str | None) -> datetime:
     hour_of_day = int(hour)
     if half and hour_of_day <= 12:
         hour_of_day = hour_of_day % 12 + 12 * (half in "Pp")
-    offset = int(f"{sign}1") * (int(hours) * 3600 + int(minutes or 0) * 60) if sign else None
+    offset = offset_seconds(sign, hours, minutes) if sign else None
     micros = int(fraction.ljust(6, "0"))
-    zone = _zone(name.upper(), offset)
+    zone = written_zone(name.upper(), offset)
     return datetime(year, month, day, hour_of_day, int(minute), int(second or 0), micros, zone)
-
-
-def _zone(name: str | None, offset: int | None) -> timezone:
-    if offset is None and name:
-        if name not in _ZONES:
-            raise InputError(f"The time zone {name!r} is ambiguous. Use an offset such as +05:30.")
-        offset = _ZONES[name] * 3600
-    return timezone(timedelta(seconds=offset)) if offset else UTC
 
 
 def _from_words(text: str) -> datetime:
@@ -178,7 +173,7 @@ def _from_words(text: str) -> datetime:
         raise ValueError(text)
     # dateutil reads GMT+2 as POSIX does, two hours west; people mean east.
     text = _ZONE_THEN_OFFSET.sub("", _DIVIDER.sub(" ", text.partition(" (")[0]))
-    moment = parser.parse(text, default=datetime(4, 1, 1), tzinfos=_zone)
+    moment = parser.parse(text, default=datetime(4, 1, 1), tzinfos=written_zone)
     if moment.year == 4:
         raise ValueError(text)
     return moment

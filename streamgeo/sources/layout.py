@@ -21,6 +21,7 @@ _NAMES = {
     "createdutc datetime date timestamp created postedat time",
     "updated": "updated updatedat lastupdated modified modifiedat lastmodified datemodified "
     "editedat",
+    "timezone": "timezone tz",
     "lat": "lat latitude geolat latitudedeg",
     "lon": "lon longitude lng long geolon geolong geolng longitudedeg",
     "point": "coordinates geometry geo location",
@@ -36,11 +37,13 @@ _ROLES = {
 class Layout:
     """The roles that a set of keys can fill, as (role, key) with each role's best key first.
 
-    `paths` are the keys that lead into nested objects.
+    `paths` are the keys that lead into nested objects. `day_and_clock` are two keys that may each
+    hold half of the time of publication.
     """
 
     pairs: tuple[tuple[str, Any], ...]
     paths: tuple[str, ...]
+    day_and_clock: tuple[Any, Any] | None
 
     def keys(self, role: str) -> list[Any]:
         return [key for its_role, key in self.pairs if its_role == role]
@@ -77,7 +80,9 @@ def find_layout(keys: tuple[Any, ...], fields: Fields) -> Layout:
     ]
     usual.sort(key=lambda entry: (entry[1], entry[2] != entry[0]))
     pairs = [(role, key) for role, _, key in usual if getattr(fields, role, None) is None]
-    return Layout((*chosen.items(), *paths.items(), *pairs), tuple(paths.values()))
+    times = {plain[key]: key for role, key in pairs if role == "published"}
+    halves = (times["date"], times["time"]) if times.keys() >= {"date", "time"} else None
+    return Layout((*chosen.items(), *paths.items(), *pairs), tuple(paths.values()), halves)
 
 
 def value_at(record: dict[Any, Any], key: Any) -> Any:

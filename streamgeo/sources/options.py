@@ -33,6 +33,7 @@ class Fields(NamedTuple):
     updated: str | None = None
     lat: str | None = None
     lon: str | None = None
+    timezone: str | None = None  # of times that give none themselves
     date_order: str | None = None  # how to read 01/02/2024
     default_source: str | None = None  # for documents that name none
 

@@ -1,7 +1,7 @@
 """Records of any known shape, as checked documents."""
 
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -12,9 +12,9 @@ from xxhash import xxh3_128_hexdigest
 from streamgeo.document import SCHEMA, Document, Rejected, dumps
 from streamgeo.errors import InputError, LimitError
 from streamgeo.limits import MAX_DOCUMENT_BYTES
-from streamgeo.sources.dates import DateOrder, parse_time
+from streamgeo.sources.dates import DateOrder, join_time, parse_time
 from streamgeo.sources.json_values import parse_json
-from streamgeo.sources.layout import find_layout, named_fields, value_at
+from streamgeo.sources.layout import Layout, find_layout, named_fields, value_at
 from streamgeo.sources.options import USUAL_FIELDS, Fields
 from streamgeo.sources.shapes import standard_record, unwrap
 from streamgeo.sources.values import OTHER, READERS, is_empty, mend, plain_json
@@ -140,10 +140,11 @@ def _from_export(record: dict[str, Any]) -> Document:
 
 def _build(record: dict[str, Any], fields: Fields, order: DateOrder) -> Document:
     found = _standard_fields(record, fields)
+    zone = found.pop("timezone", None)
     if "published" in found:
-        found["published"] = parse_time(found["published"], fields.date_order or order)
+        found["published"] = parse_time(found["published"], fields.date_order or order, zone)
     if "updated" in found:
-        found["updated"] = parse_time(found["updated"], fields.date_order or order)
+        found["updated"] = parse_time(found["updated"], fields.date_order or order, zone)
     if fields.id and "id" not in found:
         raise InputError(f"No id in the field {fields.id!r}. The fields are: {_listed(record)}.")
     if found.pop("deleted", False):
@@ -160,7 +161,10 @@ def _build(record: dict[str, Any], fields: Fields, order: DateOrder) -> Document
 
 def _standard_fields(record: dict[str, Any], fields: Fields) -> dict[str, Any]:
     """The first usable value for each role, with the other fields that are not empty in `meta`."""
-    steps, paths, others = _steps(tuple(record), fields)
+    steps, layout, others = _steps(tuple(record), fields)
+    if layout.day_and_clock:
+        record = _with_whole_time(record, *layout.day_and_clock)
+    paths = layout.paths
     values = record | {path: value_at(record, path) for path in paths} if paths else record
     found: dict[str, Any] = {}
     unused = []
@@ -176,14 +180,19 @@ def _standard_fields(record: dict[str, Any], fields: Fields) -> dict[str, Any]:
     return found
 
 
+def _with_whole_time(record: dict[str, Any], day: str, clock: str) -> dict[str, Any]:
+    whole = join_time(record[day], record[clock])
+    return record | {day: whole, clock: None} if whole else record
+
+
 @lru_cache(maxsize=128)
-def _steps(keys: tuple[Any, ...], fields: Fields) -> tuple[list[_Step], Sequence[str], list[Any]]:
-    """A layout's pairs with their readers, its paths, and the keys that always go under `meta`."""
+def _steps(keys: tuple[Any, ...], fields: Fields) -> tuple[list[_Step], Layout, list[Any]]:
+    """A layout's pairs with their readers, itself, and the keys that always go under `meta`."""
     layout = find_layout(keys, fields)
-    # A point's object is kept as well, as it may hold a name and more.
-    used = {key for role, key in layout.pairs if role != "point"}
+    # These are kept as well: they say more than a position and a time in UTC do.
+    used = {key for role, key in layout.pairs if role not in ("point", "timezone")}
     steps = [(role, key, READERS[role]) for role, key in layout.pairs]
-    return steps, layout.paths, [key for key in keys if key not in used]
+    return steps, layout, [key for key in keys if key not in used]
 
 
 def _check_title_only(record: dict[str, Any], found: dict[str, Any], fields: Fields) -> None:

@@ -11,7 +11,7 @@ from streamgeo.sources.layout import find_layout, known_columns, named_fields
 from streamgeo.sources.options import Fields
 from streamgeo.sources.records import no_text
 from streamgeo.sources.values import id_from_cell
-from streamgeo.text.csv_rows import column_key, read_table
+from streamgeo.text.csv_rows import read_table
 
 _PARQUET_ROWS = 256
 _PARQUET_BUFFER = 1 << 20
@@ -28,8 +28,6 @@ def read_csv(file: TextIO, fields: Fields) -> Iterator[Located]:
     columns = {name: column for column, name in enumerate(names)}
     texts = [(name, columns[name]) for name in layout.keys("text")]
     ids = layout.keys("id")
-    times = {column_key(name): name for name in layout.keys("published")}
-    date, clock = times.get("date"), times.get("time")
     for line, cells in table.rows:
         if isinstance(cells, InputError):
             yield line, cells
@@ -37,8 +35,6 @@ def read_csv(file: TextIO, fields: Fields) -> Iterator[Located]:
         record = dict(zip(names, map(str.strip, cells)))  # noqa: B905 (the keyword is slow)
         for name, column in texts:
             record[name] = cells[column]
-        if date and clock:
-            _join_time(record, date, clock)
         try:
             for name in ids:
                 record[name] = id_from_cell(record[name])
@@ -46,12 +42,6 @@ def read_csv(file: TextIO, fields: Fields) -> Iterator[Located]:
             yield line, error
         else:
             yield line, record
-
-
-def _join_time(record: dict[str, str], date: str, clock: str) -> None:
-    day = record[date].removesuffix(" 00:00:00")  # as data frames write a spreadsheet's days
-    if day and ":" not in day and ":" in record[clock][:3]:
-        record[date] = f"{day} {record.pop(clock)}"
 
 
 def read_parquet(file: IO[bytes], fields: Fields) -> Iterator[Located]:

@@ -125,7 +125,7 @@ def _text(value: Any) -> str | None:
 
 
 def _quantity(value: Any) -> Any:
-    """A time or a coordinate, not yet parsed."""
+    """A time, a zone or a coordinate, not yet parsed."""
     if isinstance(value, str):
         return None if not value[-1:].isdigit() and _is_nothing(value) else value
     if isinstance(value, (float, datetime)):
@@ -158,7 +158,7 @@ READERS: dict[str, Callable[[Any], Any]] = {
     "text": _text,
     "source": _source,
     "url": _url,
-    **dict.fromkeys(("published", "updated", "lat", "lon"), _quantity),
+    **dict.fromkeys(("published", "updated", "timezone", "lat", "lon"), _quantity),
     "point": _point,
     "deleted": _boolean,
     "meta": lambda value: value if isinstance(value, dict) else OTHER,

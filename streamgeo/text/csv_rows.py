@@ -18,7 +18,13 @@ _NAME_CHARS = 200
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _REREAD_ALLOWANCE = 4  # times each line may be read again, on average, after unclosed quotes
 _FENCE = re.compile(r"```\w*\s*")  # Markdown's, around a pasted table
+_ROW_NAME = re.compile(rf'"\d+"([ {_SEPARATORS}])')
+_CODE = re.compile(r"[^\s\d]*+\d\S*+(?: \S+)?")  # an id, a link or a time, and not words
 _UNCLOSED = 'A quoted value is not closed properly. Write a quote inside it as "".'
+_RUNS_ON = (
+    "This line seems to go on from the one above, whose value ends at the line break. "
+    "Put double quotes around a value that has several lines."
+)
 
 Row = tuple[int, list[str] | InputError]
 
@@ -82,7 +88,10 @@ def read_table(file: TextIO, known: Collection[str]) -> Table:
         return Table([], iter(()))
     heading = head[best.number - 1][1]
     check_decoded(heading)
-    return Table(best.cells, _rows(_Lines(chain(head[best.number :], lines)), best, heading))
+    body = head[best.number :]
+    if body:
+        best = _with_row_names(best, heading, body[0][1])
+    return Table(best.cells, _rows(_Lines(chain(body, lines)), best, heading))
 
 
 def _as_header(number: int, line: str, separator: str, known: Collection[str]) -> _Header:
@@ -92,6 +101,15 @@ def _as_header(number: int, line: str, separator: str, known: Collection[str]) -
     if cells and cells[0].endswith(":") and not cells[-1].endswith(":"):
         found = 0  # a detail of the export, such as "Date:,2024-01-31"
     return _Header(found, sum(map(bool, cells)), separator == ",", separator, number, cells)
+
+
+def _with_row_names(header: _Header, heading: str, first_row: str) -> _Header:
+    """R's write.table starts each row with its quoted number, for which the header has no cell."""
+    if heading.startswith('"') and (match := _ROW_NAME.match(first_row)):
+        names, row = (_as_header(0, line, match[1], ()).cells for line in (heading, first_row))
+        if len(row) == len(names) + 1:
+            return header._replace(separator=match[1], cells=["", *names])
+    return header
 
 
 class _Lines:
@@ -137,6 +155,7 @@ def _rows(lines: _Lines, header: _Header, heading: str) -> Iterator[Row]:
     spaced = f"{separator} " in heading
     dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": spaced}
     reader = csv.reader(lines, strict=True, **dialect)
+    above: list[str] = []
     while numbered := lines.again.popleft() if lines.again else next(lines.unread, None):
         number, line = numbered
         if line.lstrip("\ufeff") == heading or (line[0] == "`" and _FENCE.fullmatch(line)):
@@ -148,10 +167,23 @@ def _rows(lines: _Lines, header: _Header, heading: str) -> Iterator[Row]:
             if isinstance(parsed := _parsed(reader, lines, names, dialect), InputError):
                 yield number, parsed
                 continue
-            cells = parsed
+            if _runs_on(above, parsed, width):
+                yield number, InputError(_RUNS_ON)
+                continue
+            above, cells = parsed or above, (parsed + [""] * width)[:width]
+        else:
+            above = cells
         text = "".join(cells)
         if text and not text.isspace() and cells != names:
             yield number, cells if text.isascii() else _undecoded(text) or cells
+
+
+def _runs_on(above: list[str], cells: list[str], width: int) -> bool:
+    """Whether a short row would fit on the end of the row above, and has words below its code."""
+    if not (above and 0 < len(cells) < width and len(above) + len(cells) - 1 <= width):
+        return False
+    first = cells[0].strip()
+    return bool(first and _CODE.fullmatch(above[0][:_NAME_CHARS]) and not _CODE.fullmatch(first))
 
 
 def _parsed(
@@ -160,8 +192,7 @@ def _parsed(
     """The next row. Of a bad one, try the first line alone and leave the others to be rows."""
     try:
         cells = next(reader)
-        if len(cells) != len(header):
-            cells = _fitted(cells, len(header))
+        _check_width(cells, len(header))
         # Two rows' stray quotes may happen to pair up.
         if len(lines.held) == 1 or not all(_is_tsv_row(line, header) for _, line in lines.held):
             return cells
@@ -179,14 +210,12 @@ def _is_tsv_row(line: str, header: list[str]) -> bool:
     return line.count("\t") == len(header) - 1 > 0
 
 
-def _fitted(cells: list[str], width: int) -> list[str]:
-    """Pad a short row, or drop a long row's empty cells."""
+def _check_width(cells: list[str], width: int) -> None:
     if any(map(str.strip, cells[width:])):
         raise InputError(
             f"The row has {len(cells)} cells, but the header has {width}. "
             "Put double quotes around a value that contains the separator."
         )
-    return (cells + [""] * width)[:width]
 
 
 def _reread(line: str, header: list[str], dialect: dict[str, Any]) -> list[str] | None:

@@ -48,6 +48,33 @@ def test_days(value, day):
     assert str(parse_time(value).date()) == day
 
 
+@pytest.mark.parametrize(
+    ("value", "zone"),
+    [
+        *[("2024-03-25 14:30", zone) for zone in ("EDT", "america/new_york", "UTC-4", -4, "-0400")],
+        *[(value, "+5:30") for value in ("26/03/2024 0:00", "March 26, 2024 12:00 AM")],
+        (45376.8125, "Europe/Paris"),
+        *[
+            (value, "unread")
+            for value in ("25 Mar 2024 18:30 GMT", "2024-03-25T18:30Z", 1711391400)
+        ],
+    ],
+)
+def test_a_zone_given_apart_counts_where_the_time_has_none(value, zone):
+    assert parse_time(value, zone=zone) == MOMENT
+
+
+@pytest.mark.parametrize("zone", ["IST", "America", "../UTC", 100, -18000, "+25:00"])
+def test_an_unclear_zone_is_refused(zone):
+    with pytest.raises(InputError, match="Cannot read the time zone"):
+        parse_time("2024-03-25 14:30", zone=zone)
+
+
+def test_a_day_without_an_hour_stays_that_day_in_any_zone():
+    day = datetime(2024, 3, 25, tzinfo=UTC)
+    assert parse_time("2024-03-25+09:00") == parse_time("2024-03-25", zone="Asia/Tokyo") == day
+
+
 def test_an_ambiguous_date_needs_an_order():
     with pytest.raises(InputError, match=r"'01/02/2024' could be day first.*--date-order"):
         parse_time("01/02/2024")

@@ -91,6 +91,16 @@ def test_nameless_and_repeated_columns_and_a_repeated_header():
 def test_a_date_and_a_time_in_two_columns(day):
     [document], _ = parse(f"Date,Time,Text\n{day},6:30 PM,a\n")
     assert (document.published, document.meta) == (datetime(2024, 3, 25, 18, 30, tzinfo=UTC), {})
+    assert parse(json.dumps({"Date": day, "Time": "6:30 PM", "Text": "a"})) == ([document], [])
+
+
+def test_a_column_of_time_zones_is_applied_and_kept():
+    text = "date,time,Time Zone,text\n2024-03-26,00:00,+0530,a\n2024-03-25,18:30,Quito,b\n"
+    [document], [error] = parse(text)
+    assert document.published == datetime(2024, 3, 25, 18, 30, tzinfo=UTC)
+    assert (document.meta, "--timezone-field ''" in error) == ({"Time Zone": "+0530"}, True)
+    documents, _ = parse(text, fields=Fields(timezone=""))
+    assert [document.published.hour for document in documents] == [0, 18]
 
 
 @pytest.mark.parametrize(

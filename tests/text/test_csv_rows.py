@@ -73,6 +73,32 @@ def test_a_bad_row_costs_no_other(bad, message, third):
     assert others == [(3, ["2", "b"]), (4, ["3", "c"])]
 
 
+@pytest.mark.parametrize("separator", [" ", ",", "\t"])
+@pytest.mark.parametrize("names", [["text"], ["id", "text"]])
+def test_the_row_names_of_r_are_a_column_of_their_own(separator, names):
+    rows = [names, ["1", *["Hail in Paris, Texas"] * len(names)], ["2", *["Rain"] * len(names)]]
+    text = "".join(separator.join(f'"{cell}"' for cell in row) + "\n" for row in rows)
+    assert table(text) == (["", *names], [(2, rows[1]), (3, rows[2])])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,text\n1,Rain fell\nin Lyon\n2,b\n",
+        "id,text,day\n1,Rain fell\nin Lyon on 3 March,2024-03-03\n2,b,\n",
+    ],
+)
+def test_a_line_break_without_quotes_is_reported(text):
+    _, [_, (line, error), (_, last)] = table(text)
+    assert (line, "go on from the one above" in str(error), last[:2]) == (3, True, ["2", "b"])
+
+
+@pytest.mark.parametrize("firsts", [("1", "2"), ("1", ""), ("a", "b"), ("Big storm", "Hail")])
+def test_rows_that_only_leave_out_their_last_cell_do_not_run_on(firsts):
+    _, rows = table("id,text,day\n" + "".join(f"{first},Rain\n" for first in firsts))
+    assert [cells for _, cells in rows] == [[first, "Rain", ""] for first in firsts]
+
+
 def test_a_file_of_stray_quotes_is_not_read_again_for_each():
     _, rows = table("id,text\n" + 'a","b\n' * 5000)
     assert 0 < len(rows) < 10
