@@ -18,8 +18,6 @@ from streamgeo.pipeline.report import Report
 
 Records = Sequence[Document | Rejected]
 
-# Short input is over before more processes would pay, and these compile the kernels for them.
-_BATCHES_BEFORE_FORKING = 2
 _forked_pipeline: Pipeline
 
 
@@ -52,7 +50,8 @@ def ingest(
     order, which the documents' versions make harmless.
     """
     stamped = arriving(batches)
-    for records in islice(stamped, _BATCHES_BEFORE_FORKING if processes > 1 else None):
+    # The first batch loads the kernels for the other processes, and short input needs no others.
+    for records in islice(stamped, 1 if processes > 1 else None):
         yield process(pipeline, records)[1]
         if processes == 1:
             upkeep()
