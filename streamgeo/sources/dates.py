@@ -26,6 +26,9 @@ _MONTHS |= {"okt": 10, "dez": 12, "dic": 12}
 
 _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?")
 _COMPACT = re.compile(r"((?:1[89]|20)\d\d[01]\d[0-3]\d)(\d{4}|\d{6})?")
+# No epoch time, and no hour but the midnight that data frames add to a spreadsheet's days.
+_DAY = re.compile(r"(?!\d{9})([^:]+?)(?:[ T]00:00:00(?:\.0+)?)?")
+_DAY_NUMBER = re.compile(r"(\d{5}|\d{8})(?:\.0)? (\d\d?:.*)")
 _WEEKDAY = r"(?i:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _NUMERIC = re.compile(_WEEKDAY + r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])[ ,T]*(.*)")
 _YEAR_FIRST = re.compile(_WEEKDAY + r"(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?)(?!\d)[ ,T]*(.*))?")
@@ -64,8 +67,8 @@ def parse_time(value: Any, order: DateOrder = None, zone: Any = None) -> datetim
 
 def join_time(day: Any, clock: Any) -> str | None:
     """One time from two values, if the first is only a day and the second a time of day."""
-    day = str(day or "").removesuffix(" 00:00:00")  # as data frames write a spreadsheet's days
-    return f"{day} {clock}" if day and ":" not in day and ":" in str(clock)[:3] else None
+    match = ":" in str(clock)[:3] and _DAY.fullmatch(str(day or "")[:_LONGEST])
+    return f"{match[1]} {clock}" if match else None
 
 
 def evident_order(value: Any) -> str | None:
@@ -104,6 +107,8 @@ def _parse_text(text: str, order: DateOrder) -> datetime:
         raise ValueError(text)
     if _NUMBER.fullmatch(text):
         return _from_number(text)
+    if match := _DAY_NUMBER.fullmatch(text):
+        return _at(*_from_number(match[1]).timetuple()[:3], match[2])
     if match := _TWITTER.fullmatch(text):
         return _at(int(match[4]), _MONTHS[match[1].lower()], int(match[2]), match[3])
     if match := _EMAIL.fullmatch(text):

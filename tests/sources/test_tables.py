@@ -87,11 +87,22 @@ def test_nameless_and_repeated_columns_and_a_repeated_header():
     assert errors == []
 
 
-@pytest.mark.parametrize("day", ["25/03/2024", "2024-03-25 00:00:00"])
+@pytest.mark.parametrize(
+    "day", ["25/03/2024", "2024-03-25 00:00:00", "2024-03-25T00:00:00.000", 45376, 20240325]
+)
 def test_a_date_and_a_time_in_two_columns(day):
     [document], _ = parse(f"Date,Time,Text\n{day},6:30 PM,a\n")
     assert (document.published, document.meta) == (datetime(2024, 3, 25, 18, 30, tzinfo=UTC), {})
     assert parse(json.dumps({"Date": day, "Time": "6:30 PM", "Text": "a"})) == ([document], [])
+
+
+@pytest.mark.parametrize("whole", [1711391400, "2024-03-25T18:30:00Z"])
+def test_a_whole_time_is_not_joined_with_another(whole):
+    [document], _ = parse(f"date,time,text\n{whole},03:30,a\n")
+    assert (document.published.isoformat(), document.meta) == (
+        "2024-03-25T18:30:00+00:00",
+        {"time": "03:30"},
+    )
 
 
 def test_a_column_of_time_zones_is_applied_and_kept():
