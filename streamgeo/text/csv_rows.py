@@ -19,7 +19,7 @@ _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _REREAD_ALLOWANCE = 4  # times each line may be read again, on average, after unclosed quotes
 _FENCE = re.compile(r"```\w*\s*")  # Markdown's, around a pasted table
 _ROW_NAME = re.compile(rf'"\d+"([ {_SEPARATORS}])')
-_CODE = re.compile(r"[^\s\d]*+\d\S*+(?: \S+)?")  # an id, a link or a time, and not words
+_CODE = re.compile(r"[^\s\d]*+\d\S*+(?: \d.*)?")  # an id, a link or a time, and not words
 _UNCLOSED = 'A quoted value is not closed properly. Write a quote inside it as "".'
 _RUNS_ON = (
     "This line seems to go on from the one above, whose value ends at the line break. "
@@ -183,7 +183,8 @@ def _runs_on(above: list[str], cells: list[str], width: int) -> bool:
     if not (above and 0 < len(cells) < width and len(above) + len(cells) - 1 <= width):
         return False
     first = cells[0].strip()
-    return bool(first and _CODE.fullmatch(above[0][:_NAME_CHARS]) and not _CODE.fullmatch(first))
+    words = first and (" " in first or len(cells) == 1) and not _CODE.fullmatch(first)
+    return bool(words and _CODE.fullmatch(above[0]))
 
 
 def _parsed(

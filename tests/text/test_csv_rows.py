@@ -93,7 +93,7 @@ def test_a_line_break_without_quotes_is_reported(text):
     assert (line, "go on from the one above" in str(error), last[:2]) == (3, True, ["2", "b"])
 
 
-@pytest.mark.parametrize("firsts", [("1", "2"), ("1", ""), ("a", "b"), ("Big storm", "Hail")])
+@pytest.mark.parametrize("firsts", [("1", "2"), ("1", ""), ("a1", "b"), ("5 dead", "Big storm")])
 def test_rows_that_only_leave_out_their_last_cell_do_not_run_on(firsts):
     _, rows = table("id,text,day\n" + "".join(f"{first},Rain\n" for first in firsts))
     assert [cells for _, cells in rows] == [[first, "Rain", ""] for first in firsts]
