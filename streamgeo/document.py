@@ -142,10 +142,13 @@ class Document:
         options = JSON_OPTIONS | orjson.OPT_SORT_KEYS
         return xxh3_128_digest(orjson.dumps(self.input(), option=options))
 
+    def stamps(self) -> dict[str, int]:
+        """What an export adds to the input, so that it keeps its place in the order of edits."""
+        return {"schema": SCHEMA, "version": self.version, "received": self.received}
+
     def to_dict(self) -> dict[str, Any]:
         """The enriched document, ready for `dumps`."""
-        record = self.input()
-        record.update(schema=SCHEMA, version=self.version, received=self.received)
+        record = self.input() | self.stamps()
         if self.deleted:
             return record
         record.update(places=self.places, focus=self.focus)

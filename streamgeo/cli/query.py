@@ -12,8 +12,8 @@ from streamgeo.cli.asking import counted, headline, place_names, say_places
 from streamgeo.cli.options import PLACES, STORE, Json, open_index, with_flags, with_settings
 from streamgeo.cli.output import note, plain, print_json, print_table
 from streamgeo.document import from_millis
-from streamgeo.errors import InputError, NotFoundError
-from streamgeo.query.filters import Filters, choice
+from streamgeo.errors import NotFoundError
+from streamgeo.query.filters import Filters, choice, once
 from streamgeo.query.formats import flat, to_csv, to_geojson
 from streamgeo.query.results import MAX_K, MODES, Count, Hit, RelatedHit, Results, Trend
 from streamgeo.settings import Settings
@@ -44,10 +44,7 @@ def _flag(name: str, metavar: str, flag: str | None = None) -> Any:
 
 
 def _filters(place: list[str] | None, any_place: bool | None, **flags: list[str] | None) -> Filters:
-    for name, values in flags.items():
-        if values and len(values) > 1:
-            raise InputError(f"{name} is given {len(values)} times, but takes one value.")
-    given = {name: values[0] for name, values in flags.items() if values}
+    given = {name: once(name, values) for name, values in flags.items() if values}
     return Filters(places=place, match="any" if any_place else "all", **given)
 
 

@@ -1,7 +1,7 @@
 """Which documents a query is about: one set of filters for every interface."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import UTC, date, datetime, time, timedelta
 from math import inf, isfinite
@@ -73,6 +73,13 @@ class Filters:
 def merged(filters: Filters | None, where: dict[str, Any]) -> Filters:
     """A query's `filters`, with those that it was given as keywords."""
     return Filters(**where) if filters is None else filters.but(**where)
+
+
+def once(name: str, values: Sequence[str]) -> str:
+    """The only value of a flag or parameter. A second must not quietly replace the first."""
+    if len(values) > 1:
+        raise InputError(f"{name} is given {len(values)} times, but takes one value.")
+    return values[0]
 
 
 def number(name: str, value: Any, low: float = -inf, high: float = inf) -> float:

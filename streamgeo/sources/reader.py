@@ -10,7 +10,7 @@ from functools import partial
 from os import PathLike
 from typing import Any
 
-from streamgeo.document import SCHEMA, Document, Rejected
+from streamgeo.document import Document, Rejected
 from streamgeo.errors import InputError
 from streamgeo.sources.batches import (
     Batch,
@@ -98,8 +98,7 @@ def read_records(
 
 def _as_record(given: Any) -> Any:
     if isinstance(given, Document):
-        stamps = {"schema": SCHEMA, "version": given.version, "received": given.received}
-        return given.input() | stamps | {"extra": given.extra}
+        return given.input() | given.stamps() | {"extra": given.extra}
     return {"text": given} if isinstance(given, str) else given
 
 

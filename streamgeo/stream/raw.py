@@ -4,7 +4,7 @@ from typing import Any
 
 from aiokafka import ConsumerRecord
 
-from streamgeo.document import SCHEMA, Document, dumps, now_millis
+from streamgeo.document import Document, dumps, now_millis
 
 # A replayed dead letter carries its first arrival in this header, as "milliseconds,offset".
 _ARRIVAL = "streamgeo-arrival"
@@ -12,8 +12,7 @@ _ARRIVAL = "streamgeo-arrival"
 
 def encode(document: Document, original: dict[str, Any] | None = None) -> bytes:
     """A document's input, or its `original` one, as an export, which is read back unchanged."""
-    stamps = {"schema": SCHEMA, "version": document.version, "received": document.received}
-    return dumps((original or document.input()) | stamps)
+    return dumps((original or document.input()) | document.stamps())
 
 
 def arrival_header(received: int, sequence: int) -> tuple[str, bytes]:

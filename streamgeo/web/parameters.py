@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, field_validator, model_validator
 from streamgeo.document import Document, Rejected
 from streamgeo.errors import InputError, unknown
 from streamgeo.index import Index
-from streamgeo.query.filters import MAX_LENGTH, MAX_PLACES, Filters
+from streamgeo.query.filters import MAX_LENGTH, MAX_PLACES, Filters, once
 from streamgeo.sources import read_bytes
 from streamgeo.web.limits import MAX_BODY_BYTES, MAX_DOCUMENTS
 
@@ -72,9 +72,8 @@ async def check_names(request: Request) -> None:
             raise InputError(f"Unknown parameter {name!r}. This route takes none.")
         if name not in known:
             raise InputError(unknown("parameter", name, known))
-        times = len(request.query_params.getlist(name))
-        if times > 1 and known[name].annotation != list[str]:
-            raise InputError(f"{name} is given {times} times, but takes one value.")
+        if known[name].annotation != list[str]:
+            once(name, request.query_params.getlist(name))
 
 
 async def _index(request: Request) -> Index:
