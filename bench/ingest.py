@@ -81,7 +81,8 @@ def upkeep(bench: Bench) -> Iterator[Row]:
     for size in sizes:
         with Index(data_dir=(folder := bench.scratch / str(size))) as index:
             index.add(records[:size])
-            for words in (["stats"], ["show", records[0]["id"]], ["export"], ["reindex"]):
+            show = ["show", records[0]["id"]]
+            for words in (["stats"], show, ["export"], ["reindex"], ["refactorize"]):
                 took.setdefault(words[0], []).append(command(*words, "--data-dir", folder))
     for name, (small, large) in took.items():
         peer = f"{small:.2f} s at {sizes[0]:,}, {large:.2f} s at {sizes[1]:,}"
