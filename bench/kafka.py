@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import orjson
 
 from bench.harness import Bench, Row, at_most, one_core, speedup
+from streamgeo import Index
 from streamgeo.document import now_millis
 from streamgeo.query.filters import Filters
 from streamgeo.settings import Settings
@@ -17,10 +19,24 @@ from streamgeo.sources.records import to_documents
 from streamgeo.stream.producer import RawProducer
 from streamgeo.stream.subscriber import subscribe
 from tests.stream.rig import Rig, Worker
+from tests.watches.receivers import Hook
 from tools.kafka.broker import Broker
 
 CORPUS = "news/guardian2019"
 PACED_SECONDS = 15
+_GULF = [[[47, 23], [58, 23], [58, 31], [47, 31], [47, 23]]]
+WATCHES: list[dict[str, Any]] = [
+    {"about": "Hong Kong"},
+    {"about": "Syria"},
+    {"about": "Venezuela"},
+    {"places": "Glasgow"},
+    {"places": "India", "words": "election OR vote"},
+    {"places": "Australia", "words": "bushfire OR drought"},
+    {"words": '"state of emergency"'},
+    {"section": "disaster"},
+    {"near": "Paris"},
+    {"within": {"type": "Polygon", "coordinates": _GULF}},
+]
 
 
 @contextmanager
@@ -29,6 +45,16 @@ def open_rig(bench: Bench, broker: Broker, name: str) -> Iterator[Rig]:
     folder = bench.scratch / name
     with Rig(Settings(kafka=broker.address, namespace=name, data_dir=folder), folder) as rig:
         yield rig
+
+
+@contextmanager
+def watched_rig(bench: Bench, broker: Broker, name: str) -> Iterator[tuple[Rig, Hook]]:
+    """The same with the ten WATCHES, and the webhook to which the worker sends their alerts."""
+    with Hook() as hook, open_rig(bench, broker, name) as rig:
+        with Index(rig.settings) as index:
+            for number, filters in enumerate(WATCHES):
+                index.watch_add(f"watch-{number}", hook.url, **filters)
+        yield rig, hook
 
 
 def pinned_worker(rig: Rig, topology: str = "news") -> Worker:
@@ -41,19 +67,20 @@ def run(bench: Bench) -> Iterator[Row]:
     records = bench.corpus(CORPUS)
     spacy = bench.spacy_rate([record["text"] for record in records])
     with Broker(bench.scratch / "kafka") as broker:
-        with open_rig(bench, broker, "fused") as rig:
+        with watched_rig(bench, broker, "fused") as (rig, hook):
             fused, cpu = _work_off(rig, bench, "news")
-            yield speedup("Kafka to enriched topic, one fused worker", fused, "spaCy", spacy, 20)
+            yield speedup("Kafka to enriched topic, ten watches", fused, "spaCy", spacy, 70)
+            yield Row("  alerts sent meanwhile", f"{len(hook.posts):,}")
             yield Row("  its CPU time an article", f"{cpu:.2f} ms")
             yield from _server_costs(rig, broker, len(records))
             with open_rig(bench, broker, "ingest") as other:
                 other.run("ingest", bench.path(CORPUS), "--processes", 1).check_returncode()
                 yield from _compare(rig, other, {record["id"] for record in records})
-        with open_rig(bench, broker, "staged") as rig:
+        with watched_rig(bench, broker, "staged") as (rig, _):
             staged, cpu = _work_off(rig, bench, "staged")
             yield speedup("the same, staged", staged, "fused", fused, 0.5)
             yield Row("  its CPU time an article", f"{cpu:.2f} ms")
-        with open_rig(bench, broker, "paced") as rig:
+        with watched_rig(bench, broker, "paced") as (rig, _):
             delays = _delays(rig, records[: round(fused / 2 * PACED_SECONDS)], fused / 2)
             name = f"raw topic to subscriber at {fused / 2:,.0f}/s, p99"
             yield at_most(name, np.percentile(delays, 99), 200, "ms")
