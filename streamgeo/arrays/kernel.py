@@ -82,7 +82,9 @@ def _described(value: object) -> str:
             return f"{value.dtype}{value.shape}{xxh3_64_hexdigest(value.tobytes())}"
         case list() | tuple():
             return f"({','.join(map(_described, value))})"
-        case frozenset():
+        case dict():
+            return _described(list(value.items()))
+        case set() | frozenset():
             return _described(sorted(map(_described, value)))
         case type():
             return f"{value.__name__}{getattr(value, '_fields', '')}"

@@ -46,3 +46,9 @@ def test_a_kernel_runs_with_no_folder_to_cache_it_in(tmp_path):
     (tmp_path / "outer.py").write_text(OUTER)
     (blocked := tmp_path / "__pycache__").touch()  # a file, which not even root can write into
     assert run(tmp_path, XDG_CACHE_HOME=str(blocked), NUMBA_CACHE_DIR="") == (111, 0)
+
+
+def test_a_summing_kernel_has_the_same_fingerprint_in_every_process():
+    code = "from streamgeo.stories.table import summarise; print(summarise.fingerprint)"
+    seeds = [os.environ | {"PYTHONHASHSEED": str(seed)} for seed in range(6)]
+    assert len({subprocess.check_output([sys.executable, "-c", code], env=e) for e in seeds}) == 1
