@@ -1,5 +1,7 @@
 """Documents as streamgeo itself writes them, in an export or on the raw topic."""
 
+from typing import Any
+
 from streamgeo.document import SCHEMA
 from streamgeo.errors import InputError
 from streamgeo.sources.edited_pins import read_corrections
@@ -9,15 +11,25 @@ _INPUT = {"id", "title", "text", "source", "url", "published", "updated", "lat",
 _INPUT |= {"deleted", "meta"}
 _BESIDE_INPUT = {"origin", "id_kind", "former_id", "lang_hint", "scope", "extra"}
 _CHOICES = {"id_kind": ("row", "derived"), "scope": ("source", "positions"), "extra": ()}
+_STAMPS = ("schema", "version", "received")
+_WHOLE = (*_STAMPS, "places", "corrections", "corrected", "checksums")  # fields with integers
 _LAST_STAMPS = 2**48  # milliseconds: twice some time in the year 6429
 
 
 def is_export(record: Record) -> bool:
-    return type(record.get("schema")) is int and "version" in record and "id" in record
+    marked = type(record.get("schema")) is int or isinstance(record.get("checksums"), dict)
+    return marked and "schema" in record and "version" in record and "id" in record
 
 
 def from_export(record: Record) -> Known:
     """Keep a document's input, provenance, corrections, `extra` and place in the order of edits."""
+    if float in (type(record.get(name)) for name in _STAMPS):  # as R and data frames write them
+        record = record | {name: _whole(record[name]) for name in _WHOLE if name in record}
+    if type(record["schema"]) is not int:
+        raise InputError(
+            f"An exported document's schema is a number, but this one's is {record['schema']!r}. "
+            "Edit the export with a program that keeps numbers as numbers."
+        )
     if record["schema"] > SCHEMA:
         raise InputError(
             f"The document has schema {record['schema']}, from a newer streamgeo. Upgrade this one."
@@ -39,3 +51,12 @@ def from_export(record: Record) -> Known:
     if ("checksums" in record or "corrections" in record) and not record.get("deleted"):
         kept |= read_corrections(record)
     return known
+
+
+def _whole(value: Any, depth: int = 2) -> Any:
+    """The value with 12.0 as 12, down to the fields of a list's items."""
+    if isinstance(value, list) and depth:
+        return [_whole(item, depth - 1) for item in value]
+    if isinstance(value, dict) and depth:
+        return {key: _whole(item, depth - 1) for key, item in value.items()}
+    return int(value) if isinstance(value, float) and value.is_integer() else value

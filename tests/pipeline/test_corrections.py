@@ -158,6 +158,13 @@ def test_a_pin_edited_in_an_export_is_a_correction(index, copy, edit, expected):
     assert countries(index) == countries(copy) == expected
 
 
+def test_an_export_keeps_its_edited_pin_when_its_integers_are_saved_as_floats(index):
+    record = json.loads(index.get("port").to_json(), parse_int=float)
+    record["places"][2]["place_id"] = place("Lima").place_id
+    assert index.add(record).replaced == 1 and countries(index) == ["LY", "LY", "PE"]
+    assert index.get("port").meta == {}
+
+
 def test_a_pin_edited_in_python_is_a_correction(index):
     document = index.get("port")
     document.places[2].place_id = place("Lima").place_id
@@ -170,6 +177,7 @@ def test_a_pin_edited_in_python_is_a_correction(index):
         (lambda record: record["places"][0].update(lat=34.4), "a pin is its place_id"),
         (lambda record: record["places"][0].update(geonameid=266826), "a pin is its place_id"),
         (lambda record: record["places"][0].update(place_id="nowhere"), "'nowhere'"),
+        (lambda record: record.update(schema="1"), "keeps numbers as numbers"),
         (lambda record: record["places"].append(5), "damaged"),
         (lambda record: record.update(corrections=[{"place": 1}]), "damaged"),
         (
