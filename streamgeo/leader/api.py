@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
+from unicodedata import normalize
 
 from streamgeo.arrays.ragged import Ragged
 from streamgeo.document import Document
@@ -12,6 +13,7 @@ from streamgeo.languages.terms import extract_terms
 from streamgeo.leader.leader import Leader
 from streamgeo.query.topics.api import TopicQueries
 from streamgeo.query.topics.results import Topics
+from streamgeo.reading.csv_rows import column_key
 from streamgeo.topics.sections.model import METHODS, Sections, section_name
 
 if TYPE_CHECKING:
@@ -118,11 +120,11 @@ def _labelled(
 ) -> tuple[Ragged, list[str]]:
     """The terms and labels of the documents that have one. The texts are not kept."""
     records = ({**d.meta, **d.input()} if isinstance(d, Document) else d for d in documents)
-    labelled = (record for record in records if record.get(label) not in (None, ""))
+    labelled = ((record, name) for record in records if (name := _label(record, label)))
     parts, labels = [], []
     while chunk := list(islice(labelled, _CHUNK)):
-        labels += [section_name(record[label]) for record in chunk]
-        texts, titles = ([str(r.get(field) or "") for r in chunk] for field in ("text", "title"))
+        labels += [name for _, name in chunk]
+        texts, titles = ([str(r.get(key) or "") for r, _ in chunk] for key in ("text", "title"))
         parts.append(
             extract_terms(texts, titles, detect([*map(" ".join, zip(titles, texts, strict=True))]))
         )
@@ -131,3 +133,13 @@ def _labelled(
             f"No document has the field {label!r}. Name the field that holds the label."
         )
     return Ragged.concatenate(parts), labels
+
+
+def _label(record: Mapping[str, object], field: str) -> str | None:
+    """A record's section. The field's name matches as a column's does, in any case."""
+    names = (
+        [field] if field in record else [n for n in record if column_key(n) == column_key(field)]
+    )
+    if not names or (value := record[names[0]]) in (None, ""):
+        return None
+    return section_name(normalize("NFKC", value) if isinstance(value, str) else value)

@@ -61,9 +61,15 @@ def test_sections_change_for_stored_and_new_documents(index, run):
     assert "theft" not in (index.get("old").sections or {})
 
 
+def test_a_label_is_one_section_however_its_accents_are_encoded(index):
+    labels = ["caf\u00e9", "cafe\u0301", "farm", "farm"]
+    index.learn_sections({"text": "Coffee and wheat.", "section": label} for label in labels)
+    assert [name for name in index.sections() if name.startswith("caf")] == ["caf\u00e9"]
+
+
 def test_sections_learn_from_a_labelled_table(index, run, tmp_path):
     rows = [f"{d.id.split('-')[0].title()},{d.text}" for d in documents(40)]
-    (path := tmp_path / "labelled.csv").write_text("\n".join(["desk,text", *rows, ",no label"]))
+    (path := tmp_path / "labelled.csv").write_text("\n".join(["Desk,text", *rows, ",no label"]))
     with pytest.raises(InputError, match="'section'"):
         run("sections", "learn", str(path))
     report = run("sections", "learn", str(path), "--label", "desk", "--json")
