@@ -114,6 +114,12 @@ def test_objects_and_saved_filters():
     assert Filters.of(json.loads(json.dumps(filters.to_dict(), default=str))) == filters
 
 
+def test_a_property_may_be_nan():
+    shape = polygon(ring(4, 45, 6, 46))
+    text = json.dumps({"type": "Feature", "properties": {"cases": float("nan")}, "geometry": shape})
+    assert geojson.read_polygons(text) == geojson.read_polygons(shape)
+
+
 @pytest.mark.parametrize(
     ("area", "message"),
     [

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import orjson
 
 from streamgeo.errors import InputError, LimitError
 from streamgeo.query.shapes.polygons import Polygons, Ring
@@ -47,11 +46,11 @@ def parse_polygons(data: bytes, name: str = "The area") -> Polygons:
         raise LimitError(f"{name} is over the limit of {MAX_BYTES >> 20} MiB. {_SIMPLIFY}")
     text = data.decode(json.detect_encoding(data), "replace")  # only properties can be garbled
     try:
-        value = orjson.loads(text)
-    except orjson.JSONDecodeError as error:
+        value = json.loads(text)  # unlike orjson, it takes the NaN of a data frame's empty property
+    except (ValueError, RecursionError) as error:
         try:  # a feature on each line, as in QGIS's "GeoJSON - Newline Delimited"
-            value = [orjson.loads(line) for line in map(str.strip, text.split("\n")) if line]
-        except orjson.JSONDecodeError:
+            value = [json.loads(line) for line in map(str.strip, text.split("\n")) if line]
+        except (ValueError, RecursionError):
             raise InputError(f"{name} is not GeoJSON: {error}. {_SAVE_AS}") from None
     return _polygons(value, name)
 
