@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from threading import Event, RLock
@@ -118,7 +119,7 @@ class Leader:
         with self._taking_over():
             current = self._store.models.current().sections
             model = replace(change(current), version=current.version + 1)
-            with self._learner.publishing("sections", model, self._lease):
+            with self._keeping_up(), self._learner.publishing("sections", model, self._lease):
                 logger.info("Publishing sections model %d", model.version)
 
     @contextmanager
@@ -204,4 +205,24 @@ class Leader:
     def _renew(self, kinds: list[str], *, at_once: bool = False) -> list[NotReadyError]:
         if "context" in kinds:
             self._folding.drift = None
-        return self._learner.renew(kinds, self._lease, at_once=at_once)
+        with self._keeping_up():
+            return self._learner.renew(kinds, self._lease, at_once=at_once)
+
+    @contextmanager
+    def _keeping_up(self) -> Iterator[None]:
+        """Run the prompt consumers meanwhile: a large store's new model takes minutes."""
+        done = Event()
+
+        def follow() -> None:
+            while not done.wait(_POLL_SECONDS):
+                for consumer in self._consumers:
+                    if consumer.prompt:
+                        consumer.advance(self._lease, final=False)
+
+        with ThreadPoolExecutor(1, "consumers") as pool:
+            following = pool.submit(follow)
+            try:
+                yield
+            finally:
+                done.set()
+        following.result()

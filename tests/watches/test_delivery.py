@@ -12,7 +12,9 @@ import pytest
 
 from streamgeo import Index
 from streamgeo.errors import UnavailableError
+from streamgeo.leader.learner import Learner
 from tests.support import free_port, wait_for
+from tests.topics.corpus import commit, documents
 from tests.watches.receivers import Hook, Mailbox
 
 FLOOD = {"id": "flood", "text": "Floods closed the quays of Lyon after heavy rain."}
@@ -138,3 +140,19 @@ def test_a_sample_is_sent_or_the_cause_is_named(index, hook):
     hook.replies.append((302, {"Location": hook.url}))
     with pytest.raises(UnavailableError, match=r"/\*\*\* did not take the alert: HTTP 302"):
         index.watch_test("w")
+
+
+def test_an_alert_does_not_wait_while_the_leader_learns(index, hook, monkeypatch):
+    learn = Learner._next_context
+
+    def slowly(self):
+        with Index(index.settings) as other:
+            other.add(FIRE)
+            wait_for(lambda: hook.posts)
+        return learn(self)
+
+    index.watch_add("oslo", hook.url, about="Oslo")
+    commit(index.store, documents(200))
+    monkeypatch.setattr(Learner, "_next_context", slowly)
+    index.refactorize()
+    assert [alert["documents"][0]["id"] for alert in hook.alerts()] == ["fire"]

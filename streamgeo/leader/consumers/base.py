@@ -11,6 +11,10 @@ class Consumer(ABC):
     Each change then counts exactly once. The leader trims the log behind the slowest consumer.
     """
 
+    # Whether it goes on, in another thread, while a model is learned and published. It must then
+    # write nothing that learning does.
+    prompt = False
+
     @abstractmethod
     def position(self) -> int:
         """The last log position that it has no more need of."""

@@ -28,6 +28,8 @@ _BULK, _BULK_SECONDS = range(64, 2048), 0.4
 class StoriesConsumer(Consumer):
     """It needs no `reset`: its memory is used only while the store has the stamp that it left."""
 
+    prompt = True
+
     def __init__(self, store: Store, settings: Settings) -> None:
         self._log, self._members = store.log, Members(store)
         self._active, self._outbox = Active(store), Outbox(store)

@@ -21,6 +21,8 @@ _DUTY, _LONGEST_WAIT_SECONDS = 0.04, 1.0
 class WatchesConsumer(Consumer):
     """It follows the consumer of stories, since it needs each document's story."""
 
+    prompt = True
+
     def __init__(self, store: Store, settings: Settings) -> None:
         self._log, self._stories, self._watches = store.log, Members(store), WatchStore(store)
         self._matcher = Matcher(store, settings, self._watches)
