@@ -11,6 +11,7 @@ from typing import Any
 from redis.typing import EncodableT
 
 from streamgeo.document import DAY_MS, Document, now_millis
+from streamgeo.store.branches import Branches
 from streamgeo.store.changes import Change, Outcome, Plan, Seen, Write, plan_changes
 from streamgeo.store.connection import Client
 from streamgeo.store.keys import Keys
@@ -42,6 +43,7 @@ class Documents:
 
     def __init__(self, redis: Client, keys: Keys) -> None:
         self._redis, self._keys = redis, keys
+        self.branches = Branches(redis, keys("branches"), keys("state"), "number")
 
     def __len__(self) -> int:
         return int(self._redis.hlen(self._keys("rows")))
@@ -84,7 +86,7 @@ class Documents:
         for group in groups:
             arguments += len(group), *chain.from_iterable(group)
         adds = any(write.action == "put" for write in plan.writes)
-        return bool(self._run("commit", arguments, when_full=not adds))
+        return bool(self._run("commit", arguments, self.branches.enter(), when_full=not adds))
 
     def expire(self, *, days: float | None, count: int | None) -> int:
         """Remove what is over `days` old or not among the `count` newest; return how many."""
@@ -195,7 +197,9 @@ class Documents:
     def _fetch(self, name: str, ids: Sequence[str]) -> list[bytes | None]:
         return self._redis.hmget(self._keys(name), _fields(ids)) if ids else []
 
-    def _run(self, script: str, arguments: list[EncodableT], *, when_full: bool) -> Any:
+    def _run(
+        self, script: str, arguments: list[EncodableT], era: int | None = None, *, when_full: bool
+    ) -> Any:
         # A script with a "#!lua" line is refused whole by a full server, never stopped halfway.
         run = self._redis.register_script(_source(script, "allow-oom" if when_full else ""))
-        return run([self._keys(name) for name in _SCRIPT_KEYS.split()], arguments)
+        return run([self._keys(name) for name in _SCRIPT_KEYS.split()], arguments, era)

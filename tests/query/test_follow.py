@@ -5,6 +5,7 @@ from threading import Event
 
 import pytest
 
+from streamgeo import Index
 from streamgeo.errors import InputError
 from streamgeo.query.filters import Filters
 from streamgeo.query.search.follow import Follower
@@ -48,6 +49,18 @@ def test_event_ids_from_elsewhere(empty):
     assert len(empty.index.poll(after="5000").events) == 2  # the store has been emptied since
     with pytest.raises(InputError, match="event id"):
         empty.index.poll(after="abc")
+
+
+def test_an_event_has_one_id_whichever_writers_come_after_it(any_settings):
+    seen, after = [], "0"
+    for n in range(3):
+        with Index(any_settings) as index:
+            index.add({"id": str(n), "text": "Hail fell on Lyon."})
+            found = index.poll(after=after)
+            seen, after = seen + found.events, found.last
+            assert index.poll(after="0").events == seen
+            assert index.poll().last == after
+    assert [event.document_id for event in seen] == ["0", "1", "2"]
 
 
 @pytest.mark.parametrize("resuming", [False, True])

@@ -4,14 +4,17 @@ import tracemalloc
 from contextlib import ExitStack, contextmanager
 
 import httpx
+import pytest
 
+from streamgeo import Index
 from streamgeo.web.routes import events
+from tests.replicated import Pair, is_in_sync
 from tests.support import wait_for
 from tests.web.support import error, serving
 
 
 @contextmanager
-def subscribed(site, query="", headers=None):
+def subscribed(site, query="", headers=None, field="id"):
     """Yields an iterator of (event id, document id)."""
 
     def parse(lines):
@@ -20,7 +23,7 @@ def subscribed(site, query="", headers=None):
             if name == "id":
                 event = value
             elif name == "data":
-                yield event, json.loads(value)["id"]
+                yield event, json.loads(value)[field]
 
     with site.http.stream("GET", f"/api/events?{query}", headers=headers) as response:
         assert response.headers["content-type"].startswith("text/event-stream")
@@ -42,6 +45,46 @@ def test_a_standing_query_gets_new_matches_and_resumes_where_it_left(empty):
         assert [next(stream)[1], next(stream)[1]] == ["missed", "too"]
     with subscribed(empty, "place=France&after=0") as stream:
         assert next(stream)[1] == "before"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("query", "field"), [("", "id"), ("of=stories", "document")])
+def test_after_a_failover_a_client_misses_nothing_and_gets_nothing_twice(
+    settings, tmp_path, query, field
+):
+    texts = {
+        "kept": "Hail wrecked the vineyards of Lyon.",
+        "lost": "A ferry sank off Manila.",
+        "lost too": "Voters queued for hours in Lagos.",
+        "new": "Miners went on strike in Chile.",
+        "newer": "An opera house opened in Oslo.",
+        "newest": "Wolves have returned to Bavaria.",
+    }
+
+    def add(index, *ids):
+        index.add([{"id": id_, "text": texts[id_]} for id_ in ids])
+
+    with Pair(tmp_path) as group, serving(settings, redis_url=group.url) as site:
+        old, new = group.roles()
+        with subscribed(site, query, field=field) as stream:
+            add(site.index, "kept")
+            assert next(stream)[1] == "kept"
+            new.ask("REPLICAOF", "NO", "ONE")
+            wait_for(lambda: site.index.store.replicas() == 0)
+            add(site.index, "lost", "lost too")
+            last, id_ = [next(stream), next(stream)][-1]
+            assert id_ == "lost too"
+
+        with Index(redis_url=new.url, namespace=settings.namespace) as other:
+            poll = other.poll_stories if query else other.poll
+            waiting = poll(after=last)  # before any number is given out again
+            assert waiting.events == []
+            add(other, "new", "newer", "newest")
+            assert len(poll(after=waiting.last).events) == 3
+        old.ask("REPLICAOF", "127.0.0.1", new.port)
+        wait_for(lambda: is_in_sync(old))
+        with subscribed(site, query, {"Last-Event-ID": last}, field) as stream:
+            assert [next(stream)[1] for _ in range(3)] == ["new", "newer", "newest"]
 
 
 def test_a_delete_reaches_a_client_that_is_there_and_one_that_comes_back(empty):

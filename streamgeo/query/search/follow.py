@@ -1,7 +1,7 @@
 """Standing queries: the matching documents stored after a given event, and those to forget.
 
-An event's id is the number of its document or delete. Numbers only grow, and the store keeps them,
-so a client can resume after any gap.
+An event's id has the number of its document or delete. The store keeps the numbers, so a client can
+resume after any gap.
 """
 
 from collections.abc import Callable
@@ -12,20 +12,18 @@ import numpy as np
 from streamgeo.document import Document
 from streamgeo.query.filters import Filters
 from streamgeo.query.results import Event, Events
+from streamgeo.query.search.bookmark import Bookmark
 from streamgeo.query.search.matcher import unmatched
 from streamgeo.query.selection import Selection
-from streamgeo.query.values import whole
 from streamgeo.query.view import Addresses, View
 
-_LAST_ID = 2**53
 _REMEMBERED_BITS = 2**19
 
 
 def poll(view: View, filters: Filters, after: str | int | None, k: int) -> Events:
     documents, last = view.store.documents, view.snapshot.number
-    start = last if after in (None, "") else whole("The event id", after, 0, _LAST_ID)
-    if start > last:
-        start = 0  # the id is from a store that has since been emptied
+    bookmark = Bookmark(documents.branches, after, last)
+    start = bookmark.start
     if filters.story:  # a document is tested only once it has its story
         last = max(min(last, view.grouped.number), start)
     addresses = _matches(view, filters, start, last, k)
@@ -36,15 +34,15 @@ def poll(view: View, filters: Filters, after: str | int | None, k: int) -> Event
     numbers = sorted(matches.keys() | deletes.keys() | edits.keys())[:k]
     if len(numbers) == k:
         last = numbers[-1]
-    events = {n: Event(str(n), d.to_json(), d.id, deleted=True) for n, d in deletes.items()}
+    events = {n: Event(bookmark.id(n), d.to_json(), d.id, deleted=True) for n, d in deletes.items()}
     if ids := [id_ for number, id_ in (edits | matches).items() if number <= last]:
         texts, rows = documents.json_and_rows(ids)
         # A document edited a moment ago has a new number, under which the next poll tests it.
         for n, id_, text in zip(rows.numbers.tolist(), rows.ids, texts, strict=True):
             gone = n not in matches
             data = unmatched(Document.from_json(text)) if gone else text
-            events[n] = Event(str(n), data, id_, deleted=gone, unmatched=gone)
-    return Events([events[n] for n in numbers if n in events], str(last))
+            events[n] = Event(bookmark.id(n), data, id_, deleted=gone, unmatched=gone)
+    return Events([events[n] for n in numbers if n in events], bookmark.id(last))
 
 
 def _matches(view: View, filters: Filters, after: int, through: int, k: int) -> Addresses:

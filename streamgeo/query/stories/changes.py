@@ -8,9 +8,9 @@ from streamgeo.document import dumps
 from streamgeo.query.filters import Filters
 from streamgeo.query.hits import snippet, time_of
 from streamgeo.query.results import Event, Events
+from streamgeo.query.search.bookmark import Bookmark
 from streamgeo.query.selection import Selection
 from streamgeo.query.stories.results import StoryChange
-from streamgeo.query.values import whole
 from streamgeo.query.view import View
 from streamgeo.store.store import Store
 from streamgeo.store.stories.outbox import Outbox, StoryEvent
@@ -40,12 +40,12 @@ def poll(view: View, filters: Filters, after: str | None, k: int) -> Events:
     """The changes after an event that were brought about by a document which passes the filters."""
     outbox = Outbox(view.store)
     last = outbox.ends()[0]
-    start = last if after in (None, "") else whole("The event id", after, 0, 2**53)
-    start = start if start <= last else 0  # the store has been emptied since
+    bookmark = Bookmark(outbox.branches, after, last)
+    start = bookmark.start
     events = {
         id_: event
         for id_, event in outbox.read(start, k).items()
-        if event.number <= view.snapshot.number  # a later one is for the next poll
+        if id_ <= last and event.number <= view.snapshot.number  # a later one is for the next poll
     }
     last, numbers = max(events, default=start), [event.number for event in events.values()]
     if filters:
@@ -54,4 +54,5 @@ def poll(view: View, filters: Filters, after: str | None, k: int) -> Events:
         passed = set(selection.values(lambda segment: segment.column("number")).tolist())
         events = {id_: event for id_, event in events.items() if event.number in passed}
     changes = story_changes(view.store, events)
-    return Events([Event(change.id, dumps(change)) for change in changes], str(last))
+    found = [Event(bookmark.id(int(change.id)), dumps(change)) for change in changes]
+    return Events(found, bookmark.id(last))

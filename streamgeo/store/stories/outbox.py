@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 import orjson
 
+from streamgeo.store.branches import Branches
 from streamgeo.store.store import Store
 from streamgeo.store.transaction import Transaction
 
@@ -30,6 +31,7 @@ class Outbox:
         redis, keys = store.redis, store.keys
         self._redis = redis
         self._stream, self._state = keys("stories", "events"), keys("stories", "outbox")
+        self.branches = Branches(redis, keys("stories", "branches"), self._state, "last")
 
     def ends(self) -> tuple[int, int | None]:
         """The id of the last event, and of the last that Kafka has, if it has ever been used."""
@@ -40,6 +42,7 @@ class Outbox:
         """Add events, as plain tuples of StoryEvent's fields. At most once in a transaction."""
         if not events:
             return
+        self.branches.enter()  # the transaction is fenced, and so fails in any other era
         last, sent = self.ends()
         last += len(events)
         transaction.xadd(self._stream, {"events": orjson.dumps(events)}, f"{last}-0")
