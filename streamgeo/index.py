@@ -443,8 +443,9 @@ class Index(Queries, StoryQueries, Learning, Watching):
         json, rows = self.store.documents.json_and_rows(ids)
         documents, models = [Document.from_json(data) for data in json], self.store.models.current()
         if documents:
-            vectors = {kind: rows.vectors(kind, model) for kind, model in models.by_kind().items()}
-            models.annotate(documents, vectors)
+            if stale := (~rows.annotated_by(models.by_kind())).nonzero()[0].tolist():
+                vectors = models.project(rows.features.take(stale))
+                models.annotate([documents[i] for i in stale], vectors)
             stories = self.catalog.members.stories(rows.numbers).tolist()
             for document, story in zip(documents, stories, strict=True):
                 document.story = str(story) if story else None

@@ -66,9 +66,10 @@ class Learner:
     @contextmanager
     def publishing(self, kind: str, model: Published, fence: Lease) -> Iterator[Transaction]:
         """Project the stored documents, and only then publish, with whatever the block adds."""
-        self._segments.prepare(kind, model, fence)
+        arrays = model.to_arrays()  # which rounds, so project by the model as others will load it
+        self._segments.prepare(kind, model.from_arrays(model.version, arrays), fence)
         with fence.transaction() as transaction:
-            self._store.models.publish(transaction, kind, model.version, model.to_arrays())
+            self._store.models.publish(transaction, kind, model.version, arrays)
             yield transaction
         self._segments.seal(fence, self._store.models.current())  # drops the old vectors
 

@@ -18,7 +18,7 @@ if not as_seen then return 0 end
 
 each(2, function(source, clusters) redis.call('HSET', sources, source, clusters) end)
 
-each(7, function(action, id, head, time, early_arrival, text, row)
+each(8, function(action, id, head, time, early_arrival, text, kept, logged)
   local is_new = redis.call('HSET', heads, id, head) == 1
   if action == 'note' then
     redis.call('ZADD', tombstones, 'XX', whole(latest_time(head)), id)
@@ -38,9 +38,10 @@ each(7, function(action, id, head, time, early_arrival, text, row)
     redis.call('ZREM', deletions, id)
   end
   number = number + 1
-  row = struct.pack('<i8', number) .. row
-  added[#added + 1] = row
-  redis.call('HSET', rows, id, row)
+  local packed = struct.pack('<i8', number)
+  added[#added + 1] = packed
+  added[#added + 1] = logged
+  redis.call('HSET', rows, id, packed .. kept)
   redis.call('HSET', texts, id, text)
   redis.call('ZADD', times, time, id)
   if not is_new then redis.call('ZADD', edits, whole(number), id) end

@@ -15,7 +15,7 @@ local function not_live(head) return '\0' .. head:sub(2) end
 local function remove(id)
   local row = redis.call('HGET', rows, id)
   if not row then return false end
-  removed[#removed + 1] = row
+  removed[#removed + 1] = struct.pack('<I4c0I4c0', #id, id, #row, row)
   redis.call('HDEL', rows, id)
   redis.call('HDEL', texts, id)
   redis.call('ZREM', times, id)

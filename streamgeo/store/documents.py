@@ -16,7 +16,7 @@ from streamgeo.store.changes import Change, Outcome, Plan, Seen, Write, plan_cha
 from streamgeo.store.connection import Client
 from streamgeo.store.keys import Keys
 from streamgeo.store.order import Head
-from streamgeo.store.rows import Rows
+from streamgeo.store.rows import Rows, forms
 from streamgeo.store.texts import compressor, decompress
 
 __all__ = ["Change", "Documents", "Outcome"]
@@ -71,9 +71,10 @@ class Documents:
         def written(write: Write) -> tuple[EncodableT, ...]:
             (action, head, change), d = write, write.change.document
             if action != "put":
-                return action, d.id, head.pack(), "", "", "", ""
+                return action, d.id, head.pack(), "", "", "", "", ""
             early = d.received if d.is_dated_ahead else ""
-            return action, d.id, head.pack(), d.time, early, compress(change.json), change.row
+            text = compress(change.json)
+            return action, d.id, head.pack(), d.time, early, text, *forms(change.row)
 
         groups: list[Sequence[Sequence[EncodableT]]] = [
             [("watermark", b"%d %s" % seen.watermark if seen.watermark else b"")],
@@ -147,12 +148,12 @@ class Documents:
         transaction = self._redis.pipeline()
         for name in ("texts", "rows"):
             transaction.hmget(self._keys(name), _fields(ids))
-        texts, rows = (list(filter(None, found)) for found in transaction.execute())
-        return decompress(texts), Rows.unpack(rows)
+        texts, rows = transaction.execute()
+        return decompress(list(filter(None, texts))), Rows.unpack_kept(zip(ids, rows, strict=True))
 
     def rows(self, ids: Sequence[str]) -> Rows:
         """The rows of those ids that are stored, in the order asked."""
-        return Rows.unpack(filter(None, self._fetch("rows", ids)))
+        return Rows.unpack_kept(zip(ids, self._fetch("rows", ids), strict=True))
 
     def scan(self, size: int = _CHUNK) -> Iterator[Rows]:
         """Every row, about `size` at a time, in no order. Under writes, a row may come twice."""
@@ -160,7 +161,7 @@ class Documents:
         while cursor != 0:
             cursor, found = self._redis.hscan(self._keys("rows"), cursor or 0, count=size)
             if found:
-                yield Rows.unpack(found.values())
+                yield Rows.unpack_kept((id_.decode(), row) for id_, row in found.items())
 
     def ids(self, *, deleted: bool = False) -> list[str]:
         """The ids of the documents, or of the tombstones, oldest first."""

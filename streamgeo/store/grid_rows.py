@@ -123,9 +123,10 @@ class GridRows:
         pipeline = self._redis.pipeline(transaction=False)
         for name in pieces:
             pipeline.lrange(self._key(name), 0, -1)
-        pairs = zip(pipeline.execute(), packed_counts.pack(list(pieces.values())), strict=True)
-        rows = packed_counts.unpack([b"".join([*old, new]) for old, new in pairs])
-        return Counts.summed(np.arange(len(pieces)), rows).rows
+        old = packed_counts.unpack([b"".join(lists) for lists in pipeline.execute()])
+        new = Ragged.from_bytes([values.tobytes() for values in pieces.values()], COUNT)
+        both = Ragged.concatenate([old, new]) if len(new.values) else old
+        return Counts.summed(np.arange(len(both)) % max(len(pieces), 1), both).rows
 
     def _key(self, name: str) -> str:
         return self._keys("grid", "piece", name)

@@ -55,7 +55,7 @@ class Log:
         if not found or found[0][0] != b"%d-0" % (after + 1):
             raise TrimmedError(after)
         added = Rows.unpack(fields[b"added"] for _, fields in found)
-        removed = Rows.unpack(fields[b"removed"] for _, fields in found)
+        removed = Rows.unpack_removed(fields[b"removed"] for _, fields in found)
         first, last = found[0][1], found[-1][1]
         stamps = first.get(b"previous", b""), last.get(b"stamp", b"")  # a migration writes none
         return Changes(after + len(found), int(end), int(last[b"number"]), added, removed, *stamps)

@@ -1,82 +1,138 @@
-"""C's counts in about five bytes each. Packed lists may be joined end to end.
+"""C's counts in about two bytes each. Packed lists may be joined end to end.
 
-An entry is its term id in four bytes, and then its count, sign and kind as a varint.
+A list is in order of rank (see languages/ranks.py). Each entry starts with a varint: the step from the rank
+before, and in its low bits a count of 1 to 3, of the kind that is usual for the term. If those bits
+are 0, a second varint has the count, its sign and its kind. A term with no rank has a step of 0,
+and its id in four bytes.
 
 >>> from streamgeo.topics.contextual.counts import COMMON
 >>> [data] = pack([np.array([(7, 3, COMMON), (9, -70_000, 0)], COUNT)])
 >>> len(data), unpack([data + data]).values["count"].tolist()
-(12, [3, -70000, 3, -70000])
+(15, [3, -70000, 3, -70000])
 """
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamgeo.arrays.dtypes import Records
+from streamgeo.arrays.dtypes import Integers, Records
 from streamgeo.arrays.kernel import kernel
 from streamgeo.arrays.ragged import Ragged, offsets_of
-from streamgeo.topics.contextual.counts import COUNT
+from streamgeo.languages import ranks
+from streamgeo.languages.ranks import by_rank
+from streamgeo.topics.contextual.counts import COUNT, is_common
 
-_FEWEST_BYTES, _MOST_BYTES = 5, 9  # of an entry
-_KIND_BITS = 2
+_MOST_BYTES = 10  # of an entry
+_SMALL_BITS = _KIND_BITS = 2
+_SMALL, _KIND = (1 << _SMALL_BITS) - 1, (1 << _KIND_BITS) - 1
+_START = 1  # of a list. No entry starts so, since one with a step of 0 has no small count.
 _MORE = 0x80  # set in every byte of a varint but its last
+
+Bytes = NDArray[np.uint8]
 
 
 def pack(rows: Sequence[Records]) -> list[bytes]:
     lists = Ragged.from_bytes([row.tobytes() for row in rows], COUNT)
-    data = np.empty(len(lists.values) * _MOST_BYTES, np.uint8)
+    data = np.empty(len(lists.values) * _MOST_BYTES + len(rows), np.uint8)
     ends = np.zeros(len(rows) + 1, np.int64)
-    _pack(lists.offsets, lists.values, ends, data)
+    order, sorted_ranks = np.empty((2, lists.lengths().max(initial=0)), np.int32)
+    _pack(lists.offsets, lists.values, _usual(), ranks.work(), order, sorted_ranks, ends, data)
     return Ragged(ends, data[: ends[-1]]).to_bytes()
 
 
 def unpack(rows: Sequence[bytes]) -> Ragged:
     data = np.frombuffer(bytearray().join(rows), np.uint8)
-    values = np.empty(len(data) // _FEWEST_BYTES, COUNT)
-    ends = np.zeros(len(rows) + 1, np.int64)
-    _unpack(offsets_of(np.array([len(row) for row in rows], np.int64)), data, ends, values)
+    values, ends = np.empty(len(data), COUNT), np.zeros(len(rows) + 1, np.int64)
+    offsets = offsets_of(np.array([len(row) for row in rows], np.int64))
+    _unpack(offsets, data, _usual(), ends, values)
     return Ragged(ends, values[: ends[-1]])
+
+
+@cache
+def _usual() -> Records:
+    """Each rank's id and usual kind."""
+    terms = ranks.table()
+    usual = np.zeros(len(terms), COUNT)
+    usual["id"], usual["kind"] = terms["id"], is_common(Ragged(offsets_of([len(terms)]), terms))
+    return usual
+
+
+@kernel
+def _put(data: Bytes, at: int, number: int) -> int:
+    while number >= _MORE:
+        data[at] = number & (_MORE - 1) | _MORE
+        number, at = number >> 7, at + 1
+    data[at] = number
+    return at + 1
+
+
+@kernel
+def _get(data: Bytes, at: int) -> tuple[int, int]:
+    number = shift = 0
+    while data[at] >= _MORE:
+        number |= (np.int64(data[at]) & (_MORE - 1)) << shift
+        shift, at = shift + 7, at + 1
+    return number | np.int64(data[at]) << shift, at + 1
 
 
 @kernel
 def _pack(
-    offsets: NDArray[np.int64], values: Records, ends: NDArray[np.int64], data: NDArray[np.uint8]
+    offsets: Integers,
+    values: Records,
+    usual: Records,
+    work: ranks.Work,
+    order: NDArray[np.int32],
+    sorted_ranks: NDArray[np.int32],
+    ends: Integers,
+    data: Bytes,
 ) -> None:
     at = 0
     for row in range(len(offsets) - 1):
-        for i in range(offsets[row], offsets[row + 1]):
-            id_, count = np.int64(values[i].id), np.int64(values[i].count)
-            for shift in range(0, 32, 8):
-                data[at] = id_ >> shift & 0xFF
-                at += 1
-            rest = (abs(count) << 1 | (count < 0)) << _KIND_BITS | np.int64(values[i].kind)
-            while rest >= _MORE:
-                data[at] = rest & (_MORE - 1) | _MORE
-                rest, at = rest >> 7, at + 1
-            data[at] = rest
-            at += 1
+        own = values[offsets[row] : offsets[row + 1]]
+        unranked, last = by_rank(own, work, order, sorted_ranks), -1
+        at = _put(data, at, _START)
+        for i in range(len(own)):
+            entry, small = own[order[i]], 0
+            count, kind = np.int64(entry.count), np.int64(entry.kind)
+            if i < unranked:
+                at = _put(data, at, 0)
+                for shift in range(0, 32, 8):
+                    data[at] = np.int64(entry.id) >> shift & 0xFF
+                    at += 1
+            else:
+                rank = np.int64(sorted_ranks[i])
+                small = count * ((count > 0) & (count <= _SMALL) & (kind == usual[rank].kind))
+                at, last = _put(data, at, (rank - last) << _SMALL_BITS | small), rank
+            if not small:
+                at = _put(data, at, (abs(count) << 1 | (count < 0)) << _KIND_BITS | kind)
         ends[row + 1] = at
 
 
 @kernel
 def _unpack(
-    offsets: NDArray[np.int64], data: NDArray[np.uint8], ends: NDArray[np.int64], values: Records
+    offsets: Integers, data: Bytes, usual: Records, ends: Integers, values: Records
 ) -> None:
-    at = n = 0
+    at = n = rank = 0
     for row in range(len(offsets) - 1):
         while at < offsets[row + 1]:
-            id_ = rest = np.int64(0)
-            for shift in range(0, 32, 8):
-                id_ |= np.int64(data[at]) << shift
-                at += 1
-            for shift in range(0, 35, 7):
-                rest |= (np.int64(data[at]) & (_MORE - 1)) << shift
-                at += 1
-                if data[at - 1] < _MORE:
-                    break
-            size, negative = rest >> (_KIND_BITS + 1), rest >> _KIND_BITS & 1
-            values[n].id, values[n].kind = id_, rest & ((1 << _KIND_BITS) - 1)
-            values[n].count = -size if negative else size
+            code, at = _get(data, at)
+            if code == _START:
+                rank = -1
+                continue
+            entry = values[n]
+            if code:
+                rank += code >> _SMALL_BITS
+                entry.id, entry.kind, entry.count = usual[rank].id, usual[rank].kind, code & _SMALL
+            else:
+                entry.id = 0
+                for shift in range(0, 32, 8):
+                    entry.id |= np.int64(data[at]) << shift
+                    at += 1
+            if not code & _SMALL:
+                rest, at = _get(data, at)
+                size, negative = rest >> (_KIND_BITS + 1), rest >> _KIND_BITS & 1
+                entry.kind, entry.count = rest & _KIND, -size if negative else size
             n += 1
         ends[row + 1] = n

@@ -1,9 +1,13 @@
-"""The packed row: all that indexes and models need of one stored document."""
+"""The packed row: all that indexes and models need of one stored document.
+
+A row has two forms. In the log, which is soon trimmed, it is quick to read. Beside the text it is
+kept for good, and small: its terms are packed, and so in another order, and it has no vectors.
+"""
 
 import struct
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -11,39 +15,63 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from streamgeo.arrays.ragged import Ragged, offsets_of
 from streamgeo.document import Document
 from streamgeo.languages.terms import TERM
+from streamgeo.store import packed_terms
 from streamgeo.topics.features import FACTS, PLACE, Features, Model, name_key
 
 # Says which model made one of a row's vectors. `kind` is the name_key of a name such as "lda".
+# A kept row still says which models its text has the results of, with a `length` of 0.
 _MADE_BY = np.dtype([("kind", "u8"), ("version", "i4"), ("length", "u4")])
 
-# A row is its number, which the commit prepends; the size of each part; and the parts.
-_PARTS = ("id", "facts", "terms", "places", "made_by", "vectors")
-_NUMBER = struct.Struct("<q")
-_SIZES = struct.Struct(f"<{len(_PARTS)}I")
-_HEAD = struct.Struct(f"<q{len(_PARTS)}I")
+# A row is its number, which the commit prepends; the size of each part; and the parts. A kept row
+# has `packed_terms`' first rank after the sizes.
+_SHARED = {"facts": FACTS, "places": PLACE, "made_by": _MADE_BY}
+_LOGGED: dict[str, DTypeLike] = {**_SHARED, "terms": TERM, "vectors": np.float32, "id": None}
+_KEPT: dict[str, DTypeLike] = {**_SHARED, **packed_terms.PLANES}
+_NUMBER, _SIZE = struct.Struct("<q"), struct.Struct("<I")
+_LOGGED_SIZES, _LOGGED_HEAD = (struct.Struct(f"<{q}{len(_LOGGED)}I") for q in ("", "q"))
+_KEPT_SIZES, _KEPT_HEAD = (struct.Struct(f"<{q}{len(_KEPT)}Ii") for q in ("", "q"))
 
 Vectors = Mapping[str, tuple[int, ArrayLike]]  # one document's, as kind: (model version, vector)
 
 
 def pack_rows(ids: Sequence[str], features: Features, vectors: Sequence[Vectors]) -> list[bytes]:
-    """Each document's row, without its number."""
+    """Each document's row in both forms, which `forms` takes apart."""
     facts = Ragged(np.arange(len(ids) + 1), features.facts)
-    columns = facts.to_bytes(), features.terms.to_bytes(), features.places.to_bytes()
+    firsts, planes = packed_terms.pack(features.terms)
+    columns = [each.to_bytes() for each in (facts, features.places, features.terms, *planes)]
     rows, packed = [], {}
-    for id_, own, *parts in zip(ids, vectors, *columns, strict=True):
+    for id_, own, first, fact, places, terms, *plane_parts in zip(
+        ids, vectors, firsts.tolist(), *columns, strict=True
+    ):
         arrays = [np.asarray(vector, np.float32) for _, vector in own.values()]
         models = tuple((kind, own[kind][0], len(a)) for kind, a in zip(own, arrays, strict=True))
         if models not in packed:
-            made_by = [(name_key(kind), *rest) for kind, *rest in models]
-            packed[models] = np.array(made_by, _MADE_BY).tobytes()
-        parts = [id_.encode(), *parts, packed[models], b"".join([a.tobytes() for a in arrays])]
-        rows.append(_SIZES.pack(*map(len, parts)) + b"".join(parts))
+            packed[models] = _made_by(models)
+        with_lengths, without = packed[models]
+        kept = [fact, places, without, *plane_parts]
+        kept.insert(0, _KEPT_SIZES.pack(*map(len, kept), first))
+        joined = b"".join([a.tobytes() for a in arrays])
+        logged = [fact, places, with_lengths, terms, joined, id_.encode()]
+        sizes = _SIZE.pack(sum(map(len, kept))), _LOGGED_SIZES.pack(*map(len, logged))
+        rows.append(b"".join([sizes[0], *kept, sizes[1], *logged]))
     return rows
 
 
-def numbered(row: bytes, number: int) -> bytes:
+def _made_by(models: Sequence[tuple[str, int, int]]) -> tuple[bytes, bytes]:
+    made_by = np.array([(name_key(kind), *rest) for kind, *rest in models], _MADE_BY)
+    with_lengths, made_by["length"] = made_by.tobytes(), 0
+    return with_lengths, made_by.tobytes()
+
+
+def forms(row: bytes) -> tuple[bytes, bytes]:
+    """The kept and the logged form of what `pack_rows` gave, without a number."""
+    end = _SIZE.size + _SIZE.unpack_from(row)[0]
+    return row[_SIZE.size : end], row[end:]
+
+
+def numbered(form: bytes, number: int) -> bytes:
     """A row as the commit stores it."""
-    return _NUMBER.pack(number) + row
+    return _NUMBER.pack(number) + form
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,30 +97,50 @@ class Rows:
 
     @classmethod
     def unpack(cls, chunks: Iterable[bytes]) -> Self:
-        """Read rows. Each chunk holds any number of them, one after another."""
+        """Read logged rows. Each chunk holds any number of them, one after another."""
         heads, pieces = [], []
         for chunk in chunks:
             at = 0
             while at < len(chunk):
-                heads.append(head := _HEAD.unpack_from(chunk, at))
-                at += _HEAD.size
+                heads.append(head := _LOGGED_HEAD.unpack_from(chunk, at))
+                at += _LOGGED_HEAD.size
                 for size in head[1:]:
                     pieces.append(chunk[at : at + size])
                     at += size
-        table = np.array(heads, np.int64).reshape(-1, 1 + len(_PARTS))
+        table = np.array(heads, np.int64).reshape(-1, 1 + len(_LOGGED))
+        facts, places, made_by, terms, vectors = _columns(_LOGGED, table, pieces)
+        ids = [id_.decode() for id_ in pieces[len(_LOGGED) - 1 :: len(_LOGGED)]]
+        return cls(ids, table[:, 0].copy(), Features(facts.values, terms, places), made_by, vectors)
 
-        def column(name: str, dtype: DTypeLike) -> Ragged:
-            i = _PARTS.index(name)
-            values = np.frombuffer(bytearray().join(pieces[i :: len(_PARTS)]), dtype)
-            return Ragged(offsets_of(table[:, 1 + i]) // values.itemsize, values)
+    @classmethod
+    def unpack_kept(cls, rows: Iterable[tuple[str, bytes | None]]) -> Self:
+        """Read the kept row of each id that has one."""
+        ids, heads, pieces = [], [], []
+        for id_, row in rows:
+            if row:
+                ids.append(id_)
+                heads.append(head := _KEPT_HEAD.unpack_from(row))
+                at = _KEPT_HEAD.size
+                for size in head[1:-1]:
+                    pieces.append(row[at : (at := at + size)])
+        table = np.array(heads, np.int64).reshape(-1, 2 + len(_KEPT))
+        facts, places, made_by, *planes = _columns(_KEPT, table, pieces)
+        features = Features(facts.values, packed_terms.unpack(table[:, -1], *planes), places)
+        none = Ragged(np.zeros(len(ids) + 1, np.int64), np.zeros(0, np.float32))
+        return cls(ids, table[:, 0].copy(), features, made_by, none)
 
-        return cls(
-            [id_.decode() for id_ in pieces[:: len(_PARTS)]],
-            table[:, 0].copy(),
-            Features(column("facts", FACTS).values, column("terms", TERM), column("places", PLACE)),
-            column("made_by", _MADE_BY),
-            column("vectors", np.float32),
-        )
+    @classmethod
+    def unpack_removed(cls, chunks: Iterable[bytes]) -> Self:
+        """Read kept rows as the log has them once they are removed: see common.lua."""
+        parts = []
+        for chunk in chunks:
+            at = 0
+            while at < len(chunk):
+                start = at + _SIZE.size
+                parts.append(chunk[start : (at := start + _SIZE.unpack_from(chunk, at)[0])])
+        if not parts:  # as is usual
+            return cls.unpack([])
+        return cls.unpack_kept(zip(map(bytes.decode, parts[::2]), parts[1::2], strict=True))
 
     def take(self, rows: Sequence[int] | NDArray[np.integer]) -> Self:
         chosen = np.asarray(rows, np.int64)
@@ -104,10 +152,18 @@ class Rows:
             self.stored_vectors.take(chosen),
         )
 
+    def annotated_by(self, models: Mapping[str, Model]) -> NDArray[np.bool_]:
+        """Which documents were stored with the results of all of these models."""
+        made, owners = self.made_by.values, self.made_by.owners()
+        found = np.zeros(len(self), np.int64)
+        for kind, model in models.items():
+            found[owners[_is_of(made, kind, model)]] += 1
+        return np.equal(found, len(models))
+
     def vectors(self, kind: str, model: Model) -> NDArray[np.float32]:
-        """The vectors under `model`: as stored if it made them, else projected now."""
+        """The vectors under `model`: as logged if it made them, else projected now."""
         made = self.made_by.values
-        own = np.flatnonzero((made["kind"] == name_key(kind)) & (made["version"] == model.version))
+        own = np.flatnonzero(_is_of(made, kind, model) & (made["length"] > 0))
         if not len(own):
             return model.project(self.features)
         starts, length = offsets_of(made["length"])[own], int(made["length"][own[0]])
@@ -118,3 +174,21 @@ class Rows:
         if not current.all():
             vectors[~current] = model.project(self.features.take(np.flatnonzero(~current)))
         return vectors
+
+
+def _is_of(made_by: NDArray[Any], kind: str, model: Model) -> NDArray[np.bool_]:
+    return np.logical_and(made_by["kind"] == name_key(kind), made_by["version"] == model.version)
+
+
+def _columns(
+    parts: Mapping[str, DTypeLike], heads: NDArray[np.int64], pieces: Sequence[bytes]
+) -> list[Ragged]:
+    """Each part that has a dtype, given the rows' heads and all their parts in turn."""
+    ends = np.zeros((len(parts), len(heads) + 1), np.int64)
+    heads[:, 1 : 1 + len(parts)].T.cumsum(axis=1, out=ends[:, 1:])
+    columns = []
+    for i, dtype in enumerate(parts.values()):
+        if dtype is not None:
+            values = np.frombuffer(bytearray().join(pieces[i :: len(parts)]), dtype)
+            columns.append(Ragged(ends[i] // values.itemsize, values))
+    return columns

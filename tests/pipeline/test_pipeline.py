@@ -42,7 +42,7 @@ def test_stages_apart_give_what_they_give_fused(settings, store):
             Pipeline(other, second, [stage]).run(apart)
         ids = store.documents.ids()
         assert second.documents.json(ids) == [one.json for one in fused]
-        rows = [s.documents.rows(ids).stored_vectors.values for s in (store, second)]
+        rows = [s.log.read(0).added.stored_vectors.values for s in (store, second)]
     assert rows[0].tolist() == rows[1].tolist() != []
 
 

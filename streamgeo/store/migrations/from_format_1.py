@@ -13,7 +13,7 @@ from streamgeo.store.connection import Client, Transaction
 from streamgeo.store.keys import Keys
 from streamgeo.store.lease import Lease
 from streamgeo.store.order import Head
-from streamgeo.store.rows import numbered, pack_rows
+from streamgeo.store.rows import forms, numbered, pack_rows
 from streamgeo.store.texts import decompress
 from streamgeo.topics.features import Features
 
@@ -110,7 +110,9 @@ def _convert_documents(
     )
     documents = list(map(Document.from_json, decompress(texts)))
     packed = pack_rows([d.id for d in documents], Features.of(documents), [{}] * len(documents))
-    rows = list(map(numbered, packed, numbers.values()))
+    rows, logged = (
+        map(numbered, own, numbers.values()) for own in zip(*map(forms, packed), strict=True)
+    )
     heads = map(_head, documents, old_heads)
     transaction.hset(keys("rows"), mapping=dict(zip(numbers, rows, strict=True)))
     transaction.hset(keys("heads"), mapping=dict(zip(numbers, heads, strict=True)))
@@ -120,7 +122,7 @@ def _convert_documents(
     last = max(numbers.values())
     if redis.zcard(keys(_QUEUE)) == len(numbers):  # followers may have seen numbers since removed
         last = int(redis.hget(keys("state"), "number") or last)
-    entry = {"number": last, "added": b"".join(rows), "removed": b""}
+    entry = {"number": last, "added": b"".join(logged), "removed": b""}
     transaction.xadd(keys("log"), entry, f"{position}-0")  # type: ignore[arg-type]
     transaction.hset(keys("state"), "position", position)
     transaction.hdel(keys(_HEADS), *numbers)

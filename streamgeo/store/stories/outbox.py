@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import orjson
+import zstandard
 
 from streamgeo.store.branches import Branches
 from streamgeo.store.store import Store
@@ -45,7 +46,8 @@ class Outbox:
         self.branches.enter()  # the transaction is fenced, and so fails in any other era
         last, sent = self.ends()
         last += len(events)
-        transaction.xadd(self._stream, {"events": orjson.dumps(events)}, f"{last}-0")
+        packed = zstandard.compress(orjson.dumps(events), 1)
+        transaction.xadd(self._stream, {"events": packed}, f"{last}-0")
         transaction.hset(self._state, "last", str(last))
         first = last - KEPT if sent is None else max(min(last - KEPT, sent), last - KEPT_UNSENT)
         transaction.xtrim(self._stream, minid=f"{max(first, 0)}-0", approximate=False)
@@ -57,7 +59,8 @@ class Outbox:
             entries := self._redis.xrange(self._stream, f"{after + 1}-0", count=4)
         ):
             for name, fields in entries:
-                events, last = orjson.loads(fields[b"events"]), int(name.partition(b"-")[0])
+                events = orjson.loads(zstandard.decompress(fields[b"events"]))
+                last = int(name.partition(b"-")[0])
                 for id_, event in enumerate(events, last - len(events) + 1):
                     if id_ > after and len(found) < most:
                         found[id_] = StoryEvent(*event)

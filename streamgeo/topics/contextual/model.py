@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from streamgeo.arrays.halves import halved, widened
 from streamgeo.arrays.ragged import Ragged
 from streamgeo.errors import NotFoundError
 from streamgeo.topics.contextual.cells import Keys
@@ -51,12 +52,13 @@ class ContextualTopics:
         )
         # Release 0.1 numbered the topics by their columns.
         arrays = {"numbers": np.arange(len(arrays["shares"])), "retired": np.arange(0)} | arrays
+        arrays["terms"] = widened(arrays["terms"])
         return cls(version, options, vocabulary, *(arrays[name] for name in _ARRAYS))
 
     def to_arrays(self) -> Arrays:
         options = np.frombuffer(self.options.to_json(), np.uint8)
         arrays = {name: getattr(self, name) for name in _ARRAYS}
-        return arrays | {"recipe": options, "ids": self.vocabulary.ids}
+        return arrays | {"recipe": options, "ids": self.vocabulary.ids, "terms": halved(self.terms)}
 
     @property
     def k(self) -> int:

@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from streamgeo.arrays.halves import halved, widened
 from streamgeo.arrays.kernel import kernel
 from streamgeo.arrays.ragged import Ragged
 from streamgeo.languages import terms as t
@@ -57,12 +58,12 @@ class Lda:
 
     @classmethod
     def from_arrays(cls, version: int, arrays: Arrays) -> Self:
-        counts = arrays["counts"].astype(np.float32)
+        counts = widened(arrays["counts"])
         return cls(version, Vocabulary(arrays["ids"]), counts, int(arrays["learned"][0]))
 
     def to_arrays(self) -> Arrays:
         learned = np.array([self.learned])
-        return {"ids": self.vocabulary.ids, "counts": self.counts, "learned": learned}
+        return {"ids": self.vocabulary.ids, "counts": halved(self.counts), "learned": learned}
 
     @property
     def k(self) -> int:
