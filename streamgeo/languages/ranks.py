@@ -61,7 +61,8 @@ def ranks_of(ids: NDArray[np.uint32]) -> NDArray[np.uint16]:
 
 
 @kernel
-def _find(slots: NDArray[np.uint16], ids: NDArray[np.uint32], id_: int) -> np.int64:
+def find(slots: NDArray[np.uint16], ids: NDArray[np.uint32], id_: int) -> np.int64:
+    """An id's rank or NO_RANK, given the first two parts of `work`."""
     slot = np.int64(id_) % _SLOTS
     while slots[slot] != NO_RANK and ids[slots[slot]] != id_:
         slot = (slot + 1) % _SLOTS
@@ -76,7 +77,7 @@ def _find_each(
     found: NDArray[np.uint16],
 ) -> None:
     for i in range(len(wanted)):
-        found[i] = _find(slots, ids, wanted[i])
+        found[i] = find(slots, ids, wanted[i])
 
 
 @kernel
@@ -87,9 +88,9 @@ def by_rank(values: Records, work: Work, order: NDArray[np.int32], ranks: NDArra
     follow by increasing rank.
     """
     slots, ids, present, positions = work
-    n = last = 0
+    n, last = 0, np.int64(0)
     for i in range(len(values)):
-        rank = _find(slots, ids, values[i].id)
+        rank = find(slots, ids, values[i].id)
         word, bit = rank // _WORD_BITS, np.uint64(1) << np.uint64(rank % _WORD_BITS)
         if rank == NO_RANK or present[word] & bit:
             order[n] = i
@@ -98,11 +99,11 @@ def by_rank(values: Records, work: Work, order: NDArray[np.int32], ranks: NDArra
             present[word] |= bit
             positions[rank], last = i, max(last, word)
     unranked = n
-    for word in range(last + 1):
-        while present[word]:
-            lowest = present[word] & (~present[word] + np.uint64(1))
-            rank = word * _WORD_BITS + _POSITIONS[lowest * _DE_BRUIJN >> np.uint64(58)]
+    for at in range(last + 1):
+        while present[at]:
+            lowest = present[at] & (~present[at] + np.uint64(1))
+            rank = at * _WORD_BITS + _POSITIONS[lowest * _DE_BRUIJN >> np.uint64(58)]
             order[n], ranks[n] = positions[rank], rank
-            present[word] ^= lowest
+            present[at] ^= lowest
             n += 1
     return unranked

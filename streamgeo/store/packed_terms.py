@@ -90,7 +90,7 @@ def _pack(
         unranked = by_rank(own, work, order, sorted_ranks)
         firsts[row] = last = sorted_ranks[unranked] - 1 if unranked < len(own) else 0
         for i in range(len(own)):
-            term, code = own[order[i]], 0
+            term, code = own[order[i]], np.int64(0)
             if i >= unranked:
                 rank = np.int64(sorted_ranks[i])
                 step, change = rank - last, _CHANGE_OF[term.flags ^ table[rank].flags]

@@ -7,7 +7,7 @@ kept for good, and small: its terms are packed, and so in another order, and it 
 import struct
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -19,17 +19,22 @@ from streamgeo.store import packed_terms
 from streamgeo.topics.features import FACTS, PLACE, Features, Model, name_key
 
 # Says which model made one of a row's vectors. `kind` is the name_key of a name such as "lda".
-# A kept row still says which models its text has the results of, with a `length` of 0.
 _MADE_BY = np.dtype([("kind", "u8"), ("version", "i4"), ("length", "u4")])
 
-# A row is its number, which the commit prepends; the size of each part; and the parts. A kept row
-# has `packed_terms`' first rank after the sizes.
-_SHARED = {"facts": FACTS, "places": PLACE, "made_by": _MADE_BY}
-_LOGGED: dict[str, DTypeLike] = {**_SHARED, "terms": TERM, "vectors": np.float32, "id": None}
-_KEPT: dict[str, DTypeLike] = {**_SHARED, **packed_terms.PLANES}
+# A row is its number, which the commit prepends; the size of each part; and the parts. After its
+# sizes, a kept row has the first rank of its packed terms, and its `annotated`.
+_LOGGED: dict[str, DTypeLike | None] = {
+    "facts": FACTS,
+    "places": PLACE,
+    "terms": TERM,
+    "made_by": _MADE_BY,
+    "vectors": np.float32,
+    "id": None,
+}
+_KEPT: dict[str, DTypeLike | None] = {"facts": FACTS, "places": PLACE, **packed_terms.PLANES}
 _NUMBER, _SIZE = struct.Struct("<q"), struct.Struct("<I")
 _LOGGED_SIZES, _LOGGED_HEAD = (struct.Struct(f"<{q}{len(_LOGGED)}I") for q in ("", "q"))
-_KEPT_SIZES, _KEPT_HEAD = (struct.Struct(f"<{q}{len(_KEPT)}Ii") for q in ("", "q"))
+_KEPT_SIZES, _KEPT_HEAD = (struct.Struct(f"<{q}{len(_KEPT)}Iiq") for q in ("", "q"))
 
 Vectors = Mapping[str, tuple[int, ArrayLike]]  # one document's, as kind: (model version, vector)
 
@@ -46,21 +51,20 @@ def pack_rows(ids: Sequence[str], features: Features, vectors: Sequence[Vectors]
         arrays = [np.asarray(vector, np.float32) for _, vector in own.values()]
         models = tuple((kind, own[kind][0], len(a)) for kind, a in zip(own, arrays, strict=True))
         if models not in packed:
-            packed[models] = _made_by(models)
-        with_lengths, without = packed[models]
-        kept = [fact, places, without, *plane_parts]
-        kept.insert(0, _KEPT_SIZES.pack(*map(len, kept), first))
+            made_by = np.array([(name_key(kind), *rest) for kind, *rest in models], _MADE_BY)
+            packed[models] = made_by.tobytes(), _key({kind: own[kind][0] for kind in own})
+        makers, annotated = packed[models]
+        kept = [fact, places, *plane_parts]
+        kept.insert(0, _KEPT_SIZES.pack(*map(len, kept), first, annotated))
         joined = b"".join([a.tobytes() for a in arrays])
-        logged = [fact, places, with_lengths, terms, joined, id_.encode()]
+        logged = [fact, places, terms, makers, joined, id_.encode()]
         sizes = _SIZE.pack(sum(map(len, kept))), _LOGGED_SIZES.pack(*map(len, logged))
         rows.append(b"".join([sizes[0], *kept, sizes[1], *logged]))
     return rows
 
 
-def _made_by(models: Sequence[tuple[str, int, int]]) -> tuple[bytes, bytes]:
-    made_by = np.array([(name_key(kind), *rest) for kind, *rest in models], _MADE_BY)
-    with_lengths, made_by["length"] = made_by.tobytes(), 0
-    return with_lengths, made_by.tobytes()
+def _key(versions: Mapping[str, int]) -> int:
+    return name_key(str(sorted(versions.items()))) >> 1
 
 
 def forms(row: bytes) -> tuple[bytes, bytes]:
@@ -83,6 +87,7 @@ class Rows:
     features: Features
     made_by: Ragged  # for each row, one _MADE_BY for each of its vectors
     stored_vectors: Ragged  # for each row, its vectors end to end
+    annotated: NDArray[np.int64]  # of a kept row, a hash of the models that made its vectors
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -90,10 +95,10 @@ class Rows:
     @classmethod
     def of(cls, documents: Sequence[Document]) -> Self:
         """The rows of geoparsed documents that are not stored."""
-        none = [b""] * len(documents)
-        vectors = Ragged.from_bytes(none, _MADE_BY), Ragged.from_bytes(none, np.dtype("f4"))
-        ids = [document.id for document in documents]
-        return cls(ids, np.arange(len(ids)), Features.of(documents), *vectors)
+        ids, vectors = [document.id for document in documents], _no_vectors(len(documents))
+        return cls(
+            ids, np.arange(len(ids)), Features.of(documents), *vectors, np.zeros(len(ids), np.int64)
+        )
 
     @classmethod
     def unpack(cls, chunks: Iterable[bytes]) -> Self:
@@ -108,9 +113,10 @@ class Rows:
                     pieces.append(chunk[at : at + size])
                     at += size
         table = np.array(heads, np.int64).reshape(-1, 1 + len(_LOGGED))
-        facts, places, made_by, terms, vectors = _columns(_LOGGED, table, pieces)
+        facts, places, terms, made_by, vectors = _columns(_LOGGED, table, pieces)
         ids = [id_.decode() for id_ in pieces[len(_LOGGED) - 1 :: len(_LOGGED)]]
-        return cls(ids, table[:, 0].copy(), Features(facts.values, terms, places), made_by, vectors)
+        features, unknown = Features(facts.values, terms, places), np.zeros(len(ids), np.int64)
+        return cls(ids, table[:, 0].copy(), features, made_by, vectors, unknown)
 
     @classmethod
     def unpack_kept(cls, rows: Iterable[tuple[str, bytes | None]]) -> Self:
@@ -121,13 +127,12 @@ class Rows:
                 ids.append(id_)
                 heads.append(head := _KEPT_HEAD.unpack_from(row))
                 at = _KEPT_HEAD.size
-                for size in head[1:-1]:
+                for size in head[1:-2]:
                     pieces.append(row[at : (at := at + size)])
-        table = np.array(heads, np.int64).reshape(-1, 2 + len(_KEPT))
-        facts, places, made_by, *planes = _columns(_KEPT, table, pieces)
-        features = Features(facts.values, packed_terms.unpack(table[:, -1], *planes), places)
-        none = Ragged(np.zeros(len(ids) + 1, np.int64), np.zeros(0, np.float32))
-        return cls(ids, table[:, 0].copy(), features, made_by, none)
+        table = np.array(heads, np.int64).reshape(-1, 3 + len(_KEPT))
+        facts, places, *planes = _columns(_KEPT, table, pieces)
+        features = Features(facts.values, packed_terms.unpack(table[:, -2], *planes), places)
+        return cls(ids, table[:, 0].copy(), features, *_no_vectors(len(ids)), table[:, -1])
 
     @classmethod
     def unpack_removed(cls, chunks: Iterable[bytes]) -> Self:
@@ -150,20 +155,18 @@ class Rows:
             self.features.take(chosen),
             self.made_by.take(chosen),
             self.stored_vectors.take(chosen),
+            self.annotated[chosen],
         )
 
     def annotated_by(self, models: Mapping[str, Model]) -> NDArray[np.bool_]:
-        """Which documents were stored with the results of all of these models."""
-        made, owners = self.made_by.values, self.made_by.owners()
-        found = np.zeros(len(self), np.int64)
-        for kind, model in models.items():
-            found[owners[_is_of(made, kind, model)]] += 1
-        return np.equal(found, len(models))
+        """Which documents' stored texts are known to have the results of just these models."""
+        versions = {kind: model.version for kind, model in models.items()}
+        return np.equal(self.annotated, _key(versions))
 
     def vectors(self, kind: str, model: Model) -> NDArray[np.float32]:
         """The vectors under `model`: as logged if it made them, else projected now."""
         made = self.made_by.values
-        own = np.flatnonzero(_is_of(made, kind, model) & (made["length"] > 0))
+        own = np.flatnonzero((made["kind"] == name_key(kind)) & (made["version"] == model.version))
         if not len(own):
             return model.project(self.features)
         starts, length = offsets_of(made["length"])[own], int(made["length"][own[0]])
@@ -176,12 +179,13 @@ class Rows:
         return vectors
 
 
-def _is_of(made_by: NDArray[Any], kind: str, model: Model) -> NDArray[np.bool_]:
-    return np.logical_and(made_by["kind"] == name_key(kind), made_by["version"] == model.version)
+def _no_vectors(rows: int) -> tuple[Ragged, Ragged]:
+    offsets = np.zeros(rows + 1, np.int64)
+    return Ragged(offsets, np.zeros(0, _MADE_BY)), Ragged(offsets, np.zeros(0, np.float32))
 
 
 def _columns(
-    parts: Mapping[str, DTypeLike], heads: NDArray[np.int64], pieces: Sequence[bytes]
+    parts: Mapping[str, DTypeLike | None], heads: NDArray[np.int64], pieces: Sequence[bytes]
 ) -> list[Ragged]:
     """Each part that has a dtype, given the rows' heads and all their parts in turn."""
     ends = np.zeros((len(parts), len(heads) + 1), np.int64)
