@@ -19,7 +19,7 @@ True
 """
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from streamgeo.arrays.dtypes import Integers, Records
 from streamgeo.arrays.kernel import kernel
@@ -28,7 +28,12 @@ from streamgeo.languages import ranks
 from streamgeo.languages.ranks import by_rank
 from streamgeo.languages.terms import LEAD, PROPER, TERM, TITLE
 
-PLANES = {"steps": np.uint8, "highs": np.uint8, "uses": np.uint8, "whole": TERM}
+PLANES: dict[str, DTypeLike] = {
+    "steps": np.uint8,
+    "highs": np.uint8,
+    "uses": np.uint8,
+    "whole": TERM,
+}
 
 _LOW_BITS = 6
 _LOW, _HAS_HIGH, _HAS_USE = (1 << _LOW_BITS) - 1, 1 << _LOW_BITS, 2 << _LOW_BITS
@@ -84,7 +89,7 @@ def _pack(
     uses: Bytes,
     whole: Records,
 ) -> None:
-    n_highs = n_uses = n_whole = 0
+    n_highs = n_uses = n_whole = np.int64(0)
     for row in range(len(firsts)):
         own = terms[offsets[row] : offsets[row + 1]]
         unranked = by_rank(own, work, order, sorted_ranks)
