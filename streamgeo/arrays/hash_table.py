@@ -6,12 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamgeo.arrays.kernel import kernel
+from streamgeo.arrays.lanes import prefetch
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)
+_AHEAD = 16  # keys
 
 
 def build_table(keys: NDArray[np.uint64]) -> NDArray[np.int32]:
-    """Slots for `find`: each holds the position of one of the distinct `keys`, or -1."""
+    """Slots for `find`: each holds the position of one of the distinct `keys`, or -1.
+
+    Of keys that want the same slot, the last gets it, and is the quickest to find.
+    """
     slots = np.full(1 << (2 * len(keys)).bit_length(), -1, np.int32)
     add_keys(slots, keys, 0)
     return slots
@@ -30,6 +35,11 @@ def add_keys(slots: NDArray[np.int32], keys: NDArray[np.uint64], first: int) -> 
 
 
 @kernel
+def _first_slot(slots: NDArray[Any], key: np.uint64) -> np.int64:
+    return np.int64((key * _MIX) >> np.uint64(32)) & (len(slots) - 1)
+
+
+@kernel
 def find(slots: NDArray[Any], keys: NDArray[Any], key: np.uint64) -> int:
     """The position of `key` in `keys`, or -1.
 
@@ -37,17 +47,16 @@ def find(slots: NDArray[Any], keys: NDArray[Any], key: np.uint64) -> int:
     >>> [find(build_table(keys), keys, np.uint64(key)) for key in (20, 21)]
     [2, -1]
     """
-    mask = len(slots) - 1
-    slot = np.int64((key * _MIX) >> np.uint64(32)) & mask
+    slot = _first_slot(slots, key)
     while slots[slot] >= 0 and keys[slots[slot]] != key:
-        slot = (slot + 1) & mask
+        slot = (slot + 1) & (len(slots) - 1)
     return slots[slot]
 
 
 def find_all(slots: NDArray[Any], keys: NDArray[Any], wanted: NDArray[Any]) -> NDArray[np.int32]:
-    """`find` for each of the `wanted` keys."""
+    """`find` for each of the `wanted` keys, but quicker: the waits for memory overlap."""
     positions = np.empty(len(wanted), np.int32)
-    _find_each(slots, keys, wanted, positions)
+    _find_each(slots, keys, np.ascontiguousarray(wanted), positions)
     return positions
 
 
@@ -56,4 +65,9 @@ def _find_each(
     slots: NDArray[Any], keys: NDArray[Any], wanted: NDArray[Any], positions: NDArray[Any]
 ) -> None:
     for i in range(len(wanted)):
-        positions[i] = find(slots, keys, wanted[i])
+        positions[i] = slots[_first_slot(slots, wanted[i])]
+    for i in range(len(wanted)):
+        if i + _AHEAD < len(wanted):
+            prefetch(keys, positions[i + _AHEAD])
+        if positions[i] >= 0 and keys[positions[i]] != wanted[i]:
+            positions[i] = find(slots, keys, wanted[i])

@@ -12,9 +12,6 @@ from xxhash import xxh3_64_hexdigest
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# The floats in one vector instruction. A loop over a multiple of this has no slow remainder.
-LANES = 8
-
 
 class _Kernel:
     """Puts off importing Numba, which takes half a second, until a kernel is called."""

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamgeo.arrays.kernel import kernel
+from streamgeo.arrays.lanes import prefetch
 from streamgeo.document import Document
 from streamgeo.languages import tokens as t
 from streamgeo.languages.description import ENGLISH, describe, described
@@ -31,8 +32,14 @@ _IDEOGRAPH_WEIGHT = 0.7
 
 _OPENING, _MIDDLE = 200, 120  # the characters that are read, at these two places of a long text
 _MIX = np.uint64(0x9E3779B97F4A7C15)
+_BUCKET_SHIFT = np.uint64(32 + CHECK_BITS)
 _ASCII, _LATIN, _LAST = 0x80, 0x370, 0xFFFF  # where these end; the last, the tables
 _AT, _HASH, _COLON, _SLASH = b"@#:/"
+# A feature that waits to be looked up. A word's letters are `first:stop`, and count by `share`.
+_FEATURE = np.dtype(
+    [("key", "u8"), ("weight", "f8"), ("share", "f8"), ("first", "i8"), ("stop", "i8")]
+)
+_MOST_FEATURES = 3 * (_OPENING + 2 * _MIDDLE + 2)  # of a sample: words, letters and triples
 _TAG = re.compile(r"[^\W\d_]+")
 _OLD_CODES = {"iw": "he", "nb": "no", "nn": "no", "fil": "tl", "eng": ENGLISH, "english": ENGLISH}
 
@@ -50,7 +57,8 @@ def detect(texts: Sequence[str], hints: Sequence[str | None] | None = None) -> l
     chars = t.code_points([_sample(text) for text in texts])
     found = np.array([codes.get(code, -1) for code in claimed], np.int64)
     letters = (chars.values, chars.offsets, load_arrays("characters")["classes"], table["lower"])
-    _detect(*letters, table["buckets"], table["entries"], _priors(), np.empty(len(codes)), found)
+    room = np.empty(_MOST_FEATURES, _FEATURE), np.empty(len(codes))
+    _detect(*letters, table["buckets"], table["entries"], _priors(), *room, found)
     names = [*codes, None]
     # The table cannot contradict a claim of a language that it lacks, except with plain English.
     return [
@@ -114,36 +122,16 @@ def mix(key: np.uint64, char: int) -> np.uint64:
 
 
 @kernel
-def _add(
-    key: np.uint64,
-    weight: float,
-    buckets: NDArray[np.int32],
-    entries: NDArray[np.uint32],
-    scores: NDArray[np.float64],
-) -> bool:
-    """Add a feature's score in each language, and say whether any has it."""
-    hashed, known = np.int64(key >> np.uint64(32)), False
-    bucket, check = hashed >> CHECK_BITS, hashed & ((1 << CHECK_BITS) - 1)
-    for i in range(buckets[bucket], buckets[bucket + 1]):
-        if entries[i] >> (LANGUAGE_BITS + SCORE_BITS) == check:
-            language, known = (entries[i] >> SCORE_BITS) & ((1 << LANGUAGE_BITS) - 1), True
-            scores[language] += weight / SCORE_UNIT * (entries[i] & ((1 << SCORE_BITS) - 1))
-    return known
-
-
-@kernel
-def _score(
+def _list_words(
     chars: NDArray[np.uint32],
     start: int,
     stop: int,
     classes: NDArray[np.uint8],
     lower: NDArray[np.uint16],
-    buckets: NDArray[np.int32],
-    entries: NDArray[np.uint32],
-    scores: NDArray[np.float64],
-) -> float:
-    """Add a text's scores, without its links and handles. Gives its words' total weight."""
-    i, total, opening, in_name = start, 0.0, True, False
+    features: NDArray[np.void],
+) -> tuple[int, float]:
+    """List a text's words, without its links and handles. Gives their number and total weight."""
+    i, count, total, opening, in_name = start, 0, 0.0, True, False
     while i < stop:
         char = chars[i]
         kind = classes[char if char < _LAST else _LAST]
@@ -151,8 +139,10 @@ def _score(
             while i < stop and EDGE < chars[i] < _ASCII:
                 i += 1
         elif kind == t.IDEOGRAPH:
-            _add(mix(WORD_SEED, lower[char]), _IDEOGRAPH_WEIGHT, buckets, entries, scores)
-            i, total = i + 1, total + _IDEOGRAPH_WEIGHT
+            new = features[count]
+            new.key, new.weight = mix(WORD_SEED, lower[char]), _IDEOGRAPH_WEIGHT
+            new.first = new.stop = 0
+            i, count, total = i + 1, count + 1, total + _IDEOGRAPH_WEIGHT
         elif kind < t.LOWER_CASE:
             opening |= kind == t.NEWLINE
             i += 1
@@ -172,19 +162,12 @@ def _score(
             weight = _NAME_WEIGHT if name or particle or unit else 1.0
             if hashtag or (name and (opening or shouted)):
                 weight = 2 * _NAME_WEIGHT
-            weight /= 1 + (i - first == 1 and char < _ASCII)
+            weight *= 0.5 if (i - first == 1) & (char < _ASCII) else 1.0
             total, opening, in_name = total + weight, False, name and not opening
-            known = _add(key, weight, buckets, entries, scores)
-            weight /= 1 + name
-            for j in range(first, i):
-                if chars[j] >= _ASCII:  # letters alone, less so in a script that has no others
-                    share = weight if chars[j] < _LATIN else weight / 2
-                    _add(mix(TRIPLE_SEED, lower[chars[j]]), share, buckets, entries, scores)
-                if not known:
-                    key = mix(TRIPLE_SEED, lower[chars[j - 1]] if j > first else EDGE)
-                    key = mix(mix(key, lower[chars[j]]), lower[chars[j + 1]] if j + 1 < i else EDGE)
-                    _add(key, weight, buckets, entries, scores)
-    return total
+            new, count = features[count], count + 1
+            new.key, new.weight, new.share = key, weight, weight / 2 if name else weight
+            new.first, new.stop = first, i
+    return count, total
 
 
 @kernel
@@ -196,6 +179,7 @@ def _detect(
     buckets: NDArray[np.int32],
     entries: NDArray[np.uint32],
     priors: NDArray[np.float64],
+    features: NDArray[np.void],
     scores: NDArray[np.float64],
     found: NDArray[np.int64],
 ) -> None:
@@ -203,8 +187,33 @@ def _detect(
     for text in range(len(found)):
         for k in range(len(scores)):
             scores[k] = priors[k] + _HINT * (k == found[text])
-        start, stop, best = bounds[text], bounds[text + 1], 0
-        words = _score(chars, start, stop, classes, lower, buckets, entries, scores)
+        count, words = _list_words(chars, bounds[text], bounds[text + 1], classes, lower, features)
+        n = fetched = best = 0
+        while n < count:  # grows, by the letters of the words
+            if n == fetched:  # so that the waits for memory overlap
+                for k in range(n, count):
+                    at = buckets[features[k].key >> _BUCKET_SHIFT]
+                    prefetch(entries, at)
+                    prefetch(entries, at + 16)
+                fetched = count
+            feature, known, n = features[n], False, n + 1
+            hashed, weight = np.int64(feature.key >> np.uint64(32)), feature.weight / SCORE_UNIT
+            bucket, check = hashed >> CHECK_BITS, hashed & ((1 << CHECK_BITS) - 1)
+            for i in range(buckets[bucket], buckets[bucket + 1]):
+                if entries[i] >> (LANGUAGE_BITS + SCORE_BITS) == check:
+                    language, known = (entries[i] >> SCORE_BITS) & ((1 << LANGUAGE_BITS) - 1), True
+                    scores[language] += weight * (entries[i] & ((1 << SCORE_BITS) - 1))
+            for j in range(feature.first, feature.stop):
+                if chars[j] >= _ASCII:  # letters alone, less so in a script that has no others
+                    new, count = features[count], count + 1
+                    new.key, new.first, new.stop = mix(TRIPLE_SEED, lower[chars[j]]), 0, 0
+                    new.weight = feature.share if chars[j] < _LATIN else feature.share / 2
+                if not known:
+                    key = mix(TRIPLE_SEED, lower[chars[j - 1]] if j > feature.first else EDGE)
+                    key = mix(key, lower[chars[j]])
+                    new, count = features[count], count + 1
+                    new.key = mix(key, lower[chars[j + 1]] if j + 1 < feature.stop else EDGE)
+                    new.weight, new.first, new.stop = feature.share, 0, 0
         for k in range(len(scores)):
             best = k if scores[k] > scores[best] else best
         if scores[best] - priors[best] >= max(_LEAST, _LEAST_A_WORD * words):

@@ -1,6 +1,8 @@
 """Finding and locating the places that texts name."""
 
+import gc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, overload
 
@@ -109,6 +111,8 @@ class Geoparser:
     def parse_many(self, texts: Iterable[str]) -> list[Result]:
         """The same as `parse` for each text, but several times faster.
 
+        Python's collector of reference cycles is paused meanwhile.
+
         Args:
             texts: Any iterable of strings, such as a list or a data frame's column.
 
@@ -122,7 +126,9 @@ class Geoparser:
                 f"parse_many takes a list of texts, not a whole {type(texts).__name__}. "
                 'Pass the column that has them, parse_many(table["text"]), or call parse_frame.'
             )
-        return [Result.of(document) for document in self._located(map(_document, texts))]
+        texts = list(texts)  # the caller's code runs before the pause
+        with _collector_paused():
+            return [Result.of(document) for document in self._located(map(_document, texts))]
 
     def parse_frame(
         self,
@@ -289,6 +295,18 @@ class Geoparser:
         """
         names = handover.load_names(looked_up, self.gazetteer)
         self._resolver.resolve(documents, rows_of(documents), names, memory)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Results have no cycles, yet as they pile up Python would search its whole heap for some."""
+    running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if running:
+            gc.enable()
 
 
 def _document(text: Any, title: Any = None, lat: Any = None, lon: Any = None) -> Document:

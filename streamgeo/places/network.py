@@ -9,10 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamgeo.arrays.dtypes import Array, Integers
-from streamgeo.arrays.kernel import LANES, kernel, summing_kernel
+from streamgeo.arrays.kernel import kernel
+from streamgeo.arrays.lanes import load, store, where
 
 Floats = NDArray[np.float32]
 Weights = dict[str, Array]  # the arrays of one of the files in streamgeo/data
+
+BLOCK = 32  # outputs that are worked out at once
 
 
 @dataclass(frozen=True)
@@ -28,24 +31,19 @@ class Network:
     def __call__(self, inputs: Floats) -> Floats:
         if inputs.shape[1] != self.layers[0].shape[1] - 1:
             raise ValueError("These weights were trained on other features: train them again.")
-        count = len(inputs)
-        for layer, hidden in self._padded:
-            outputs = np.empty((count, len(layer)), np.float32)
-            _apply(layer, inputs, hidden, np.zeros((2, layer.shape[1]), np.float32), outputs)
+        for layer, least in self._columns:
+            outputs = np.empty((len(inputs), layer.shape[1]), np.float32)
+            _apply(layer, inputs, least, outputs)
             inputs = outputs
         return np.ascontiguousarray(inputs[:, : len(self.layers[-1])])
 
     @cached_property
-    def _padded(self) -> list[tuple[Floats, bool]]:
-        """Each layer in whole blocks, and whether it is hidden. Zeros fill the blocks."""
-        padded, width = [], self.layers[0].shape[1] - 1
-        for layer in self.layers:
-            blocks = np.zeros((len(layer) + -len(layer) % 4, width + LANES - width % LANES), "f4")
-            blocks[: len(layer), : layer.shape[1] - 1] = layer[:, :-1]
-            blocks[: len(layer), width] = layer[:, -1]
-            padded.append((blocks, layer is not self.layers[-1]))
-            width = len(blocks)
-        return padded
+    def _columns(self) -> list[tuple[Floats, float]]:
+        """Each layer with a column an output, in whole blocks, and the least that it gives."""
+        return [
+            (in_blocks(layer).T.copy(), -np.inf if layer is self.layers[-1] else 0.0)
+            for layer in self.layers
+        ]
 
     def to_arrays(self, name: str) -> dict[str, Floats]:
         return {f"{name}.{i}": layer for i, layer in enumerate(self.layers)}
@@ -53,6 +51,11 @@ class Network:
     @classmethod
     def from_arrays(cls, arrays: Weights, name: str) -> Self:
         return cls(tuple(arrays[key] for key in sorted(arrays) if key.startswith(f"{name}.")))
+
+
+def in_blocks(layer: Floats) -> Floats:
+    """A layer with outputs added that are always 0, up to a multiple of BLOCK."""
+    return np.pad(layer.astype(np.float32), ((0, -len(layer) % BLOCK), (0, 0)))
 
 
 def softmax(scores: Floats) -> Floats:
@@ -83,24 +86,17 @@ def _normalise(scores: Floats, offsets: Integers, out: Floats, best: Integers) -
         best[group] = top
 
 
-@summing_kernel
-def _apply(layer: Floats, inputs: Floats, rectify: bool, pair: Floats, outputs: Floats) -> None:
+@kernel
+def _apply(layer: Floats, inputs: Floats, least: float, outputs: Floats) -> None:
     # Not BLAS: its rounding depends on the size of the batch, and results must not.
-    width, least = inputs.shape[1], np.float32(0 if rectify else -np.inf)
-    pair[0, width] = pair[1, width] = 1  # meets the bias
-    for row in range(0, len(inputs), 2):  # two rows and four outputs share what is loaded
-        twin = row + (row + 1 < len(inputs))
-        for i in range(width):
-            pair[0, i], pair[1, i] = inputs[row, i], inputs[twin, i]
-        for j in range(0, len(layer), 4):
-            a = b = c = d = e = f = g = h = np.float32(0)
-            for i in range(layer.shape[1]):
-                x, y = pair[0, i], pair[1, i]
-                a, e = a + x * layer[j, i], e + y * layer[j, i]
-                b, f = b + x * layer[j + 1, i], f + y * layer[j + 1, i]
-                c, g = c + x * layer[j + 2, i], g + y * layer[j + 2, i]
-                d, h = d + x * layer[j + 3, i], h + y * layer[j + 3, i]
-            sums = (a, b, c, d, e, f, g, h)
-            for k in range(4):
-                outputs[twin, j + k] = sums[4 + k] if sums[4 + k] > least else least
-                outputs[row, j + k] = sums[k] if sums[k] > least else least
+    width, count = len(layer) - 1, len(inputs)
+    for r0 in range(0, count, 4):  # four rows share the weights that are loaded
+        r1, r2, r3 = min(r0 + 1, count - 1), min(r0 + 2, count - 1), min(r0 + 3, count - 1)
+        for j in range(0, layer.shape[1], BLOCK):
+            a = b = c = d = load(layer, (width, j), BLOCK)
+            for i in range(width):
+                weights = load(layer, (i, j), BLOCK)
+                a, b = a + weights * inputs[r0, i], b + weights * inputs[r1, i]
+                c, d = c + weights * inputs[r2, i], d + weights * inputs[r3, i]
+            for row, sums in ((r0, a), (r1, b), (r2, c), (r3, d)):
+                store(outputs, (row, j), where(sums > least, sums, least))

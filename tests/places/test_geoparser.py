@@ -1,3 +1,4 @@
+import gc
 import random
 import subprocess
 import sys
@@ -198,3 +199,14 @@ def test_the_default_path_imports_neither_spacy_nor_river():
         "print({'spacy', 'river', 'sklearn'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("running", [False, True])
+def test_parse_many_leaves_the_collector_as_it_was_even_after_an_error(geoparser, running):
+    (gc.enable if running else gc.disable)()
+    try:
+        with pytest.raises(InputError):
+            geoparser.parse_many(["Snow in Oslo.", None])
+        assert gc.isenabled() == running
+    finally:
+        gc.enable()

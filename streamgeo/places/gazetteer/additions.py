@@ -77,7 +77,7 @@ def with_names(
 
 def readings_of(lexicon: Lexicon, name: int) -> Records:
     """The entries of a position in `lexicon.names`, best first; none for -1."""
-    start, count = lexicon.names[name].item()[:2] if name >= 0 else (0, 0)
+    start, count = lexicon.names.item(name)[:2] if name >= 0 else (0, 0)
     return lexicon.entries[start : start + count]
 
 

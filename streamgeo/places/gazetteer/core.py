@@ -1,10 +1,12 @@
 """The gazetteer, once opened."""
 
-from collections import defaultdict
+from collections import defaultdict, namedtuple
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
+from operator import attrgetter
 from pathlib import Path
 from threading import Lock
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +15,6 @@ from xxhash import xxh3_64
 from streamgeo.arrays.dtypes import Records
 from streamgeo.arrays.hash_table import find
 from streamgeo.arrays.ragged import Ragged
-from streamgeo.document import PlaceRef
 from streamgeo.places.gazetteer import search
 from streamgeo.places.gazetteer.additions import (
     BLOCKED,
@@ -32,13 +33,15 @@ from streamgeo.places.gazetteer.indexing import link, positions
 from streamgeo.places.gazetteer.local_names import SHIPPED_LOCAL_NAMES, LocalNames
 from streamgeo.places.gazetteer.matching import Lexicon, prefix_keys
 from streamgeo.places.gazetteer.place import Place, told_apart
-from streamgeo.places.gazetteer.schema import ALIAS, KINDS, PARENTS, USER
+from streamgeo.places.gazetteer.schema import ALIAS, KINDS, PARENTS, PLACE, USER
 from streamgeo.places.gazetteer.spelling import WrittenNames, spellings
 from streamgeo.places.gazetteer.tables import Draft, Tables, entries
 from streamgeo.places.gazetteer.variants import respellings
 from streamgeo.text.assets import DATA
 
 _CACHED_PLACES = 1 << 15
+_record: Any = namedtuple("Record", PLACE.names or ())._make  # quicker to read than NumPy's
+_parents = attrgetter(*PARENTS)
 
 
 class Gazetteer:
@@ -63,8 +66,10 @@ class Gazetteer:
         text = Ragged(arrays["offsets"], arrays["text"])
         self.written = [WrittenNames(text, arrays["readings"], arrays["heads"], arrays["order"])]
         self.place = lru_cache(_CACHED_PLACES)(self._place)
+        self._text, self._offsets = arrays["text"].data, arrays["offsets"].data
         self._lexicon = Lexicon(*(arrays[name] for name in Lexicon._fields))
         self._own_names: dict[int, str] = {}
+        self.has_users_names = False
         self.sources: dict[int, list[Meaning]] = {}  # by `source_salt`
         self._source_lexicons: dict[int, Lexicon] = {}
         self._source_written: list[WrittenNames] = []
@@ -174,12 +179,13 @@ class Gazetteer:
 
     @property
     def lexicon(self) -> Lexicon:
-        with self._lock:
-            # Those for all sources come first, since a source's own build on them.
-            for salt, meanings in sorted(self._unkeyed.items()):
-                self._lexicon = with_names(self._lexicon, self._room, meanings, salt)
-            self._unkeyed.clear()
-            return self._lexicon
+        if self._unkeyed:
+            with self._lock:
+                # Those for all sources come first, since a source's own build on them.
+                for salt, meanings in sorted(self._unkeyed.items()):
+                    self._lexicon = with_names(self._lexicon, self._room, meanings, salt)
+                self._unkeyed.clear()
+        return self._lexicon
 
     def source_lexicon(self, source: str) -> Lexicon | None:
         """The user's names for this source alone. `lexicon` has them under salted keys."""
@@ -214,6 +220,7 @@ class Gazetteer:
         salt = int(source_salt(source)) if source else 0
         if forms:
             self._unkeyed[salt] += forms
+            self.has_users_names = True
         if source:
             self.sources.setdefault(salt, []).extend(forms)
         if findable := [(form, row) for form, row in forms if row != BLOCKED]:
@@ -221,33 +228,31 @@ class Gazetteer:
             table = WrittenNames.of(names, entries(rows, USER))
             (self._source_written if source else self.written).append(table)
 
-    def _name(self, row: int) -> str:
-        if row in self._own_names:
-            return self._own_names[row]
-        return self.written[0].text[self.places["name"][row]][:-1].tobytes().decode()
+    def _written_name(self, i: int) -> str:
+        return str(self._text[self._offsets[i] : self._offsets[i + 1] - 1], "utf-8")
 
     def _place(self, row: int) -> Place:
-        record = dict(zip(self.places.dtype.names or (), self.places[row].item(), strict=True))
-        name = self._name(row)
-        around = {
-            level: self.place(record[level]) for level in PARENTS if record[level] not in (-1, row)
-        }
-        shown = [around[level].name for level in ("admin1", "country") if level in around]
+        record = _record(self.places.item(row))
+        name = self._own_names.get(row) or self._written_name(record.name)
+        around = [self.place(area) for area in _parents(record) if area >= 0 and area != row]
+        names = {area.row: area.name for area in around}
+        shown = dict.fromkeys(
+            [names[area] for area in (record.admin1, record.country) if area in names]
+        )
         return Place(
-            place_id=format_id(record["id"]),
-            geonameid=geonameid(record["id"]),
+            place_id=format_id(record.id),
+            geonameid=geonameid(record.id),
             name=name,
-            kind=KINDS[record["kind"]],
-            country=record["country_code"].decode() or None,
-            admin1=self._name(record["admin1"]) if record["admin1"] >= 0 else None,
-            lat=round(record["lat"], 4),
-            lon=round(record["lon"], 4),
-            radius_km=round(record["radius_km"], 1),
+            kind=KINDS[record.kind],
+            country=record.country_code.decode() or None,
+            admin1=names.get(record.admin1, name) if record.admin1 >= 0 else None,
+            lat=round(record.lat, 4),
+            lon=round(record.lon, 4),
+            radius_km=round(record.radius_km, 1),
             ancestors=tuple(
-                PlaceRef(place_id=area.place_id, name=area.name, kind=area.kind)
-                for area in around.values()
+                [{"place_id": a.place_id, "name": a.name, "kind": a.kind} for a in around]
             ),
-            population=record["population"],
-            label=", ".join([name, *dict.fromkeys(shown)]),
+            population=record.population,
+            label=", ".join([name, *shown]),
             row=int(row),
         )

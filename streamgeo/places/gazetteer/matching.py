@@ -71,8 +71,10 @@ def longest_match(
 def prefix_keys(names: Sequence[str]) -> Ragged:
     """For each name, the keys of its first word, its first two words... and of the whole."""
     rows = tokenize(names).rows
-    rows = Ragged(rows.offsets, rows.values["key"])
-    rows = rows.where(~np.isin(rows.values, (_HYPHEN, _DOT, _APOSTROPHE)))
+    keys = rows.values["key"]
+    rows = Ragged(rows.offsets, keys).where(
+        (keys != _HYPHEN) & (keys != _DOT) & (keys != _APOSTROPHE)
+    )
     _accumulate(rows.offsets, rows.values)
     return rows
 

@@ -65,11 +65,11 @@ class Readings:
         self.places = gazetteer.places.take(self.rows)
         self.documents = names.documents
         self._names = np.zeros(len(names.documents), _NAME)
-        self._fixed = np.zeros((len(self.rows), FEATURES), np.float32)  # with no support
+        self._features = np.zeros((len(self.rows), FEATURES), np.float32)  # `rank` adds the support
         self.prior, self.handicap = np.zeros((2, len(self.rows)), np.float32)
         self.countries = self.places["country_code"].copy().view("<u2")
         own = (self.offsets, self.name_kinds, self.places, self.countries, _ENGLISH_SPEAKING)
-        _describe(names.spans, *own, self._names, self._fixed, self.prior, self.handicap)
+        _describe(names.spans, *own, self._names, self._features, self.prior, self.handicap)
 
     def owners(self) -> NDArray[np.int64]:
         """The name of each reading."""
@@ -77,27 +77,25 @@ class Readings:
 
     def support(self, scores: Floats) -> Floats:
         """Each reading's support, if the others are believed as `scores` say."""
-        beliefs, best = softmax_within(scores, self.offsets)
-        support = np.zeros((len(scores), s.WIDTH), np.float32)
-        names, centres = (self._names, self.offsets), np.zeros(s.MAX_CLUSTERS, s.CENTRE)
-        s.add_support(*names, self.rows, self.places, beliefs, support)
-        s.add_clusters(*names, self.places, beliefs, best, centres, support)
-        return support
+        return self.features(scores)[:, _FIXED:] ** 4
 
     def features(self, scores: Floats) -> Floats:
-        features = self._fixed.copy()
-        # The fourth root tells a faint support from none, and flattens a long list's.
-        features[:, _FIXED:] = np.sqrt(np.sqrt(self.support(scores)))
-        return features
+        return self._with_support(self._features.copy(), scores)
 
     def rank(self, rounds: list[Network]) -> tuple[Floats, Floats]:
         """The last round's scores, and the features that they came from."""
-        scores, features = self.prior, self._fixed
+        scores, features = self.prior, self._features
         alone = len(self.documents) == 1  # as in most posts: no other name has beliefs to hear
         for network in rounds[-1:] if alone else rounds:
-            features = features if alone else self.features(scores)
-            scores = network(features).ravel()
+            scores = network(features if alone else self._with_support(features, scores)).ravel()
         return scores - self.handicap, features
+
+    def _with_support(self, features: Floats, scores: Floats) -> Floats:
+        beliefs, best = softmax_within(scores, self.offsets)
+        names, centres = (self._names, self.offsets), np.zeros(s.MAX_CLUSTERS, s.CENTRE)
+        s.add_support(*names, self.rows, self.places, beliefs, features)
+        s.add_clusters(*names, self.places, beliefs, best, centres, features)
+        return features
 
 
 @kernel

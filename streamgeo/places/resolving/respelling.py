@@ -5,8 +5,8 @@ import unicodedata
 
 import numpy as np
 
-from streamgeo.arrays.dtypes import Integers, Records
-from streamgeo.arrays.hash_table import find
+from streamgeo.arrays.dtypes import Integers
+from streamgeo.arrays.hash_table import find_all
 from streamgeo.arrays.kernel import kernel
 from streamgeo.languages.tokens import FNV_BASIS, FNV_PRIME
 from streamgeo.places.gazetteer.matching import Lexicon, extend
@@ -28,6 +28,7 @@ _ARTICLE = re.compile(r"^[ae](?:[ldnrstz]|sh) ")  # of Arabic names
 # How newspapers spell Arabic and South Asian names, and how gazetteers do.
 _SCHOLARLY = {"ee": "i", "oo": "u", "ou": "u", "ei": "ay", "ai": "ay", "eh": "ah", "el ": "al "}
 _POPULAR = re.compile("|".join(_SCHOLARLY))
+_EDITS = _SUBSTITUTES.shape[1] + len(_OPTIONAL) + 2  # at one position
 _MOST = 32
 
 
@@ -36,33 +37,29 @@ def similar_names(text: str, lexicon: Lexicon) -> list[int]:
     plain = _MARKS.sub("", unicodedata.normalize("NFD", text.lower())).replace("-", " ")
     if not _SPELLABLE.fullmatch(plain):
         return []
-    found, count = np.empty(_MOST, np.int64), 0
     scholarly = _POPULAR.sub(lambda match: _SCHOLARLY[match[0]], plain)
-    for form in dict.fromkeys((plain, scholarly, _ARTICLE.sub("", plain))):
+    forms = dict.fromkeys((plain, scholarly, _ARTICLE.sub("", plain)))
+    keys, count = np.empty(_EDITS * sum(len(form) + 1 for form in forms), np.uint64), 0
+    for form in forms:
         letters = np.frombuffer(form.encode(), np.uint8)
-        count = _search(letters, _SUBSTITUTES, _OPTIONAL, *lexicon[:3], found, count)
-    return list(dict.fromkeys(found[:count].tolist()))
+        count = _list_edits(letters, _SUBSTITUTES, _OPTIONAL, keys, count)
+    found = find_all(lexicon.slots, lexicon.keys, keys[:count])
+    names = [name for name in found[found >= 0].tolist() if lexicon.names["count"][name]]
+    return list(dict.fromkeys(names[:_MOST]))
 
 
 @kernel
-def _search(
-    letters: Integers,
-    substitutes: Integers,
-    optional: Integers,
-    slots: Integers,
-    keys: Integers,
-    names: Records,
-    found: Integers,
-    count: int,
+def _list_edits(
+    letters: Integers, substitutes: Integers, optional: Integers, keys: Integers, count: int
 ) -> int:
-    """Try the word itself, and at each position each substitute, insertion and deletion."""
+    """Add the word's own key, and that of each substitute, insertion and deletion in it."""
     for at in range(len(letters) + 1):
         letter = letters[at] if at < len(letters) else 0
         previous = letters[at - 1] if at else 0
         droppable = letter == previous
         for other in optional:
             droppable |= letter == other
-        for edit in range(substitutes.shape[1] + len(optional) + 2):
+        for edit in range(_EDITS):
             k = edit - substitutes.shape[1]
             if k < 0:
                 new, dropped, tried = substitutes[letter, edit], 1, substitutes[letter, edit] > 0
@@ -70,10 +67,8 @@ def _search(
                 new, dropped, tried = optional[k] if k < len(optional) else previous, 0, True
             else:
                 new, dropped, tried = 0, 1, droppable
-            if tried and count < len(found):
-                name = find(slots, keys, _edited_key(letters, at, new, dropped))
-                if name >= 0 and names[name].count > 0:
-                    found[count], count = name, count + 1
+            if tried:
+                keys[count], count = _edited_key(letters, at, new, dropped), count + 1
     return count
 
 

@@ -1,12 +1,11 @@
 """The places that a name can mean, alone or with a parent after it: "Paris, Texas"."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
+from itertools import starmap
+from struct import Struct
 
-import numpy as np
-
-from streamgeo.arrays.dtypes import Integers, Records
-from streamgeo.arrays.ragged import joined
+from streamgeo.arrays.dtypes import Records
 from streamgeo.places.gazetteer import Gazetteer, schema
 from streamgeo.places.resolving.respelling import similar_names
 from streamgeo.places.sphere import distance_km
@@ -21,6 +20,10 @@ _BORDER_KM = 300  # places this near an area may be thought of as in it, as disp
 
 # A shortlist is the bytes of some schema.ENTRY records, so that it can be a key and be joined.
 Shortlist = bytes
+# Unpacked, a reading is a place's row and how the name belongs to it. Most names have a few, for
+# which lists are quicker than arrays.
+Reading = tuple[int, int]
+_ENTRY = Struct("=iB3x")
 
 
 class Shortlists:
@@ -29,11 +32,13 @@ class Shortlists:
     def __init__(
         self, gazetteer: Gazetteer, readings: Callable[[int], Records] | None = None
     ) -> None:
-        self._readings = readings or gazetteer.readings
-        self._gazetteer, self._obscure = gazetteer, gazetteer.places["obscure"]
-        self.alone = lru_cache(_CACHED)(self._alone)
-        self.places = gazetteer.places
-        self.whole = lru_cache(_CACHED)(lambda name: (self.alone(name), self._hidden(name)))
+        self._entries = readings or gazetteer.readings
+        self._gazetteer, self.places = gazetteer, gazetteer.places
+        self._kind, self._obscure, self._prominence, self._country, *self._parents = (
+            self.places[field].data
+            for field in ("kind", "obscure", "prominence", "country", *schema.PARENTS)
+        )
+        self.whole = lru_cache(_CACHED)(self._whole)
         self.respelled = lru_cache(_CACHED)(self._respelled)
         self.initials = lru_cache(_CACHED)(self._initials)
         self.towns = lru_cache(_CACHED)(self._towns)
@@ -41,65 +46,66 @@ class Shortlists:
         self._areas = lru_cache(_CACHED)(self._describe_areas)
         self.beside = lru_cache(_CACHED)(self._beside)
 
-    def _alone(self, name: int) -> Shortlist:
+    def alone(self, name: int) -> Shortlist:
         """A name's best readings. The user's hide all others, and so do the well-known ones."""
-        return self._best(self._readings(name))
+        return self.whole(name)[0]
 
-    def _hidden(self, name: int) -> Shortlist:
-        """The obscure readings that `alone` leaves out."""
-        readings, shown = self._readings(name), np.frombuffer(self.alone(name), schema.ENTRY)
-        if not len(shown) or shown["how"][0] == schema.USER:
-            return b""
-        rest = readings[len(shown) :][:_MAX_DOUBTFUL]
-        rest = rest[self._obscure[rest["place"]] > 0]
-        return pack(rest["place"], rest["how"])
+    def _readings(self, name: int, most: int | None = None) -> list[Reading]:
+        return self._entries(name)[:most].tolist()
+
+    def _whole(self, name: int) -> tuple[Shortlist, Shortlist]:
+        """What `alone` gives, and the obscure readings that it leaves out."""
+        readings = self._readings(name, MAX_READINGS + _MAX_DOUBTFUL)
+        shown = self._best(readings)
+        rest = readings[len(shown) // _ENTRY.size :][:_MAX_DOUBTFUL]
+        if not rest or readings[0][1] == schema.USER:
+            return shown, b""
+        return shown, pack([reading for reading in rest if self._obscure[reading[0]]])
 
     def _respelled(self, text: str) -> Shortlist:
         """The towns and areas whose names are spelled nearly like `text`."""
-        names = similar_names(text, self._gazetteer.lexicon)
-        if not names:
-            return b""
-        readings = joined([self._readings(name)[:_MAX_DOUBTFUL] for name in names])
-        rows = np.unique(readings["place"][~np.isin(readings["how"], _NEVER_RESPELLED)])
-        rows = np.setdiff1d(rows, self._readings(self._gazetteer.lookup(text))["place"])
-        places = self.places.take(rows)
-        order = np.argsort(-places["prominence"], kind="stable")
-        return pack(rows[order][places["kind"][order] <= schema.ISLAND][:_MAX_DOUBTFUL], RESPELLED)
+        rows = {
+            row
+            for name in similar_names(text, self._gazetteer.lexicon)
+            for row, how in self._readings(name, _MAX_DOUBTFUL)
+            if how not in _NEVER_RESPELLED and self._kind[row] <= schema.ISLAND
+        }
+        if rows:
+            rows -= {row for row, _ in self._readings(self._gazetteer.lookup(text))}
+        best = sorted(sorted(rows), key=self._prominence.__getitem__, reverse=True)
+        return pack([(row, RESPELLED) for row in best[:_MAX_DOUBTFUL]])
 
     def _initials(self, name: int) -> Shortlist:
         """The readings of a dotted name: "L.A." has two words, so it is not Louisiana."""
-        readings = self._readings(name)[:MAX_READINGS]
-        spelled = (self._gazetteer.place(row).name for row in readings["place"].tolist())
-        return self._best(readings[np.array([" " in words for words in spelled])])
+        readings, place = self._readings(name, MAX_READINGS), self._gazetteer.place
+        return self._best([(row, how) for row, how in readings if " " in place(row).name])
 
     def _towns(self, name: int) -> Shortlist:
         """If a region and a famous city share the name, as in "New York", only its towns."""
-        readings = np.frombuffer(self.alone(name), schema.ENTRY)
-        places = self._gazetteer.places.take(readings["place"])
-        towns = (places["kind"] == schema.CITY) & (readings["how"] <= schema.ALIAS)
-        shared = (places["kind"] == schema.ADMIN1).any() and places["kind"].min() > schema.COUNTRY
-        famous = (places["prominence"][towns] >= _FAMOUS).any()
-        return self._best(readings[towns & shared & famous])
+        readings, kind = _unpack(self.alone(name)), self._kind
+        towns = [(r, how) for r, how in readings if kind[r] == schema.CITY and how <= schema.ALIAS]
+        shared = min((kind[row] for row, _ in readings), default=None) == schema.ADMIN1
+        famous = any(self._prominence[row] >= _FAMOUS for row, _ in towns)
+        return self._best(towns) if shared and famous else b""
 
-    def _best(self, readings: Records) -> Shortlist:
-        readings = readings[:MAX_READINGS]
-        if len(readings) > 1 and readings["how"][0] == schema.USER:
-            readings = readings[readings["how"] == schema.USER]
-        rows, obscure = readings["place"], self._obscure
-        if len(rows) > 1 and obscure[rows[-1]] > obscure[rows[0]]:
-            readings = readings[obscure[rows] == 0]
-        return pack(readings["place"], readings["how"])
+    def _best(self, readings: list[Reading]) -> Shortlist:
+        readings, obscure = readings[:MAX_READINGS], self._obscure
+        if readings and readings[0][1] == schema.USER:
+            readings = [(row, how) for row, how in readings if how == schema.USER]
+        if readings and obscure[readings[-1][0]] > obscure[readings[0][0]]:
+            readings = [reading for reading in readings if not obscure[reading[0]]]
+        return pack(readings)
 
     def _beside(self, name: int, peers: Shortlist) -> Shortlist:
         """The reading of `name` that is a region like the best of `peers`, in its country."""
-        places, row = self._gazetteer.places, np.frombuffer(peers, schema.ENTRY)["place"][0]
-        if places["kind"][row] != schema.ADMIN1:
+        peer, kind, country = _ENTRY.unpack_from(peers)[0], self._kind, self._country
+        if kind[peer] != schema.ADMIN1:
             return b""
-        readings = self._readings(name)[:MAX_READINGS]
-        own = places.take(readings["place"])
-        alike = (own["kind"] == schema.ADMIN1) & (own["country"] == places["country"][row])
-        alike &= (readings["how"] == schema.OWN) & (readings["place"] != row)
-        return self._best(readings[alike])
+        own = [
+            r for r, how in self._readings(name, MAX_READINGS) if how == schema.OWN and r != peer
+        ]
+        alike = [r for r in own if kind[r] == schema.ADMIN1 and country[r] == country[peer]]
+        return self._best([(row, schema.OWN) for row in alike])
 
     def _within(
         self, name: int, parents: Shortlist, comma: bool, listed: bool
@@ -109,49 +115,51 @@ class Shortlists:
         Both are empty if the name has no reading even near them. The result is None if the two are
         rather neighbours in a list ("Nevada, Ohio and Utah"), or the second is no parent.
         """
-        outer = np.frombuffer(parents, schema.ENTRY)
         areas, city = self._areas(parents)
-        readings = self._readings(name)
-        places = self._gazetteer.places.take(readings["place"])
-        big = places["kind"][0] <= schema.ADMIN1
-        if not areas or (listed and (big or city)) or (big and not comma):
+        if not areas or (listed and city):
             return None
-        first = self._gazetteer.place(int(outer["place"][0]))
+        readings, outer = self._readings(name), _unpack(parents)
+        big, first = self._kind[readings[0][0]] <= schema.ADMIN1, outer[0][0]
+        if big and (listed or not comma):
+            return None
         # "Georgia, US", but not "Mexico, Philippines".
-        least = _FAMOUS if big and first.kind == "country" else -np.inf
+        only_famous = big and self._kind[first] == schema.COUNTRY
         inside, holders = [], set[int]()
-        columns = (places[field].tolist() for field in ("prominence", *schema.PARENTS))
-        for i, (row, prominence, *above) in enumerate(
-            zip(readings["place"].tolist(), *columns, strict=True)
-        ):
-            if prominence >= least and (own := areas.intersection(above) - {row}):
-                inside.append(i)
+        for row, how in readings:
+            if only_famous and self._prominence[row] < _FAMOUS:
+                continue
+            if own := {level[row] for level in self._parents} & areas - {row}:
+                inside.append((row, how))
                 holders |= own
         if inside:
-            held = [i for i, row in enumerate(outer["place"].tolist()) if row in holders]
-            return self._best(readings.take(inside)), self._best(outer.take(held))
-        if big or city or listed or not comma or first.kind not in ("admin1", "country"):
+            return self._best(inside), self._best([held for held in outer if held[0] in holders])
+        if big or city or listed or not comma:
             return None
-        apart = distance_km(places["lat"], places["lon"], first.lat, first.lon)
-        near = apart[0] - 2 * places["radius_km"][0] < 1.5 * first.radius_km + _BORDER_KM
+        if self._kind[first] not in (schema.ADMIN1, schema.COUNTRY):
+            return None
+        area, places = self._gazetteer.place(first), self.places.take([row for row, _ in readings])
+        apart = distance_km(places["lat"], places["lon"], area.lat, area.lon)
+        near = apart[0] - 2 * places["radius_km"][0] < 1.5 * area.radius_km + _BORDER_KM
         # An import may have its own idea of the areas, so for its villages the map decides.
-        near |= (apart[places["obscure"] > 0] < 1.5 * first.radius_km).any()
+        near |= (apart[places["obscure"] > 0] < 1.5 * area.radius_km).any()
         return None if near else (b"", b"")
 
-    def _describe_areas(self, shortlist: Shortlist) -> tuple[frozenset[int], bool]:
+    def _describe_areas(self, shortlist: Shortlist) -> tuple[set[int], bool]:
         """The rows of the readings that can be parents, and whether it may as well mean a city."""
-        readings = np.frombuffer(shortlist, schema.ENTRY)
-        places = self._gazetteer.places.take(readings["place"])
-        kinds = places["kind"]
-        county = (kinds == schema.ADMIN2) & (
-            (readings["how"] != schema.SHORT) | (kinds == kinds[0])
-        )
-        usable = county | (kinds == schema.ADMIN1) | (kinds == schema.COUNTRY)
-        famous = (places["prominence"][kinds == schema.CITY] >= _FAMOUS).any()
-        return frozenset(readings["place"][usable].tolist()), kinds[0] > schema.ADMIN2 or famous
+        readings, areas, famous = _unpack(shortlist), set(), False
+        first = self._kind[readings[0][0]]
+        for row, how in readings:
+            kind = self._kind[row]
+            county = kind == schema.ADMIN2 and (how != schema.SHORT or kind == first)
+            if county or kind in (schema.ADMIN1, schema.COUNTRY):
+                areas.add(row)
+            famous |= kind == schema.CITY and self._prominence[row] >= _FAMOUS
+        return areas, first > schema.ADMIN2 or famous
 
 
-def pack(rows: Integers, name_kinds: Integers | int) -> Shortlist:
-    readings = np.zeros(len(rows), schema.ENTRY)  # the padding too, for equal bytes
-    readings["place"], readings["how"] = rows, name_kinds
-    return readings.tobytes()
+def pack(readings: Iterable[Reading]) -> Shortlist:
+    return b"".join(starmap(_ENTRY.pack, readings))
+
+
+def _unpack(shortlist: Shortlist) -> list[Reading]:
+    return list(_ENTRY.iter_unpack(shortlist))

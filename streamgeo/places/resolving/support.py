@@ -1,9 +1,12 @@
 """How a document's other places bear on each reading of a name."""
 
+import math
+
 import numpy as np
 
 from streamgeo.arrays.dtypes import Integers, Records
-from streamgeo.arrays.kernel import LANES, kernel, summing_kernel
+from streamgeo.arrays.kernel import kernel
+from streamgeo.arrays.lanes import load, sqrt, store, where
 from streamgeo.places.gazetteer.schema import ADMIN1, COUNTRY
 from streamgeo.places.network import Floats
 from streamgeo.places.sphere import EARTH_KM, squared_km
@@ -17,7 +20,8 @@ RELATIONS = (
 _COUNT = len(RELATIONS)
 
 # A reading's support is RELATIONS to all other names, the same to those that stand close beside
-# it in the text, and the pull of the document's clusters.
+# it in the text, and the pull of the document's clusters. The kernels here write its fourth root,
+# which tells a faint support from none and flattens a long list's, to a table's last columns.
 WIDTH = 2 * _COUNT + 1
 
 _WINDOW = 24  # names further away in the text are not heard, which keeps the time linear
@@ -27,13 +31,12 @@ _LARGEST_LOCAL_KM = 120
 _MARGIN_KM = 10  # around a place's radius: its extent, which needs no hierarchy to be right
 _SMALL = 4.7  # prominence
 
-# In single precision, or the loop over voters would be done in double. A voter in another country
-# and over 3,000 km away has only the first three relations.
-_NONE, _EARTH_SQUARED, _FAR_SQUARED = np.array([0, EARTH_KM, 3000], np.float32) ** 2
-_KM1, _KM30, _KM120, _KM500, _KM2000 = np.array([1, 30, 120, 500, 2000], np.float32) ** 4
-# The rows of the voters' two tables.
-_VOTE, _HEARD, _X, _Y, _Z, _IS_SMALL, _IS_LOCAL, _EXTENT = range(8)
-_ROW, _KIND, _COUNTRY, _ADMIN1, _ADMIN2 = range(5)
+_FAR_KM = 3000  # a voter this far away in another country has only the first three relations
+
+_TILE = 16  # readings that hear a voter at once
+# The rows of a tile's two tables.
+_X, _Y, _Z, _RADIUS = range(4)
+_NAME, _DOCUMENT, _POSITION, _ROW, _KIND, _COUNTRY, _ADMIN1, _ADMIN2 = range(8)
 
 MAX_CLUSTERS = 8
 CENTRE = np.dtype([(field, "f8") for field in ("x", "y", "z", "weight")])
@@ -53,106 +56,92 @@ def add_support(
 
     A reading's vote is the belief in it, times its name's voice.
     """
-    room = len(rows) + LANES
-    reals, wholes = np.zeros((8, room), np.float32), np.zeros((5, room), np.int32)
-    voters = np.empty(len(names) + 1, np.uint32), reals, wholes
-    _list_voters(names, offsets, rows, places, beliefs, *voters)
-    _count_votes(names, offsets, rows, places, *voters, support)
+    lists = np.empty((3, len(rows) + 1), np.int64)
+    tile = np.zeros((4, _TILE), np.float32), np.zeros((8, _TILE), np.int32)
+    sums = np.zeros((2 * _COUNT, _TILE), np.float32)
+    _count_votes(names, offsets, rows, places, beliefs, *lists, *tile, sums, support)
 
 
 @kernel
-def _list_voters(
-    names: Records,
-    offsets: Integers,
-    rows: Integers,
-    places: Records,
-    beliefs: Floats,
-    starts: Integers,
-    reals: Floats,
-    wholes: Integers,
-) -> None:
-    """Lay out the readings that have a vote by column, so that LANES are heard at once."""
-    n = starts[0] = 0
-    for name in range(len(names)):
-        for b in range(offsets[name], offsets[name + 1]):
-            q, vote = places[b], beliefs[b] * names[name].voice
-            reals[_VOTE, n], reals[_X, n], reals[_Y, n], reals[_Z, n] = vote, q.x, q.y, q.z
-            reals[_IS_SMALL, n] = q.prominence < _SMALL
-            reals[_IS_LOCAL, n] = q.radius_km < _LARGEST_LOCAL_KM
-            reals[_EXTENT, n] = (1.2 * q.radius_km + _MARGIN_KM) ** 4 * (q.kind != COUNTRY)
-            wholes[_ROW, n], wholes[_KIND, n], wholes[_COUNTRY, n] = rows[b], q.kind, q.country
-            wholes[_ADMIN1, n], wholes[_ADMIN2, n] = q.admin1, q.admin2
-            n += vote >= _LEAST_VOTE
-        starts[name + 1] = n
-
-
-@summing_kernel
 def _count_votes(
     names: Records,
     offsets: Integers,
     rows: Integers,
     places: Records,
+    beliefs: Floats,
+    owners: Integers,
+    voters: Integers,
     starts: Integers,
     reals: Floats,
     wholes: Integers,
+    sums: Floats,
     support: Floats,
 ) -> None:
-    for turn in range(2 * len(names)):  # each name hears all others, and then those beside it
-        name, beside = turn // 2, turn % 2
-        first = last = -1
-        for other in range(name - _WINDOW, name + _WINDOW + 1):
-            if (other < 0) | (other >= len(names)):
-                continue
-            gap = names[other].position - names[name].position
-            heard = (names[other].document == names[name].document) & (other != name)
-            heard &= gap * gap * beside < _BESIDE**2
-            for b in range(starts[other], starts[other + 1]):
-                reals[_HEARD, b] = reals[_VOTE, b] * heard
-            if heard:
-                first, last = other if first < 0 else first, other
-        if first < 0:
-            continue
-        start, end = starts[first], starts[last + 1]
-        stop = np.uint32(end + (start - end) % LANES)
-        for b in range(end, stop):
-            reals[_HEARD, b] = 0
-        for a in range(offsets[name], offsets[name + 1]):
-            p, own = places[a], rows[a]
-            anywhere = small = peers = km30 = km120 = km500 = km2000 = _NONE
-            county = region = country = in_region = in_country = holds = in_extent = _NONE
-            for b in range(start, stop):
-                vote, area = reals[_HEARD, b], wholes[_ROW, b]
-                x, y, z = p.x - reals[_X, b], p.y - reals[_Y, b], p.z - reals[_Z, b]
-                square = (x * x + y * y + z * z) * _EARTH_SQUARED
-                same = (p.country == wholes[_COUNTRY, b]) & (p.country >= 0)
-                alike = (p.kind == COUNTRY) | ((p.kind == ADMIN1) & same)
-                anywhere += vote
-                small += vote * reals[_IS_SMALL, b]
-                peers += vote if alike & (p.kind == wholes[_KIND, b]) else _NONE
-                vote = vote if same | (square < _FAR_SQUARED) else _NONE
-                fourth, local = square * square, vote * reals[_IS_LOCAL, b]
-                km30 += local * _KM30 / (_KM30 + fourth)
-                km120 += local * _KM120 / (_KM120 + fourth)
-                km500 += vote * _KM500 / (_KM500 + fourth)
-                km2000 += vote * _KM2000 / (_KM2000 + fourth)
-                extent = reals[_EXTENT, b]
-                in_extent += vote * extent / (extent + fourth + _KM1)
-                admin1, admin2 = wholes[_ADMIN1, b], wholes[_ADMIN2, b]
-                county += vote if (p.admin2 == admin2) & (admin2 >= 0) else _NONE
-                region += vote if (p.admin1 == admin1) & (admin1 >= 0) else _NONE
-                country += vote if same else _NONE
-                in_region += vote if (p.admin1 == area) | (p.admin2 == area) else _NONE
-                in_country += vote if p.country == area else _NONE
-                inside = (admin1 == own) | (admin2 == own) | (wholes[_COUNTRY, b] == own)
-                holds += vote if inside else _NONE
-            if p.radius_km >= _LARGEST_LOCAL_KM:
-                km30 = km120 = _NONE
-            sums = (
-                anywhere, small, peers, km30, km120, km500, km2000,
-                county, region, country, in_region, in_country, holds, in_extent,
+    """`owners` gets each reading's name. A name's `voters` are listed from its `starts` on."""
+    count = starts[0] = 0
+    for name in range(len(names)):
+        for b in range(offsets[name], offsets[name + 1]):
+            owners[b], voters[count] = name, b
+            count += beliefs[b] * names[name].voice >= _LEAST_VOTE
+        starts[name + 1] = count
+    for tile in range(0, len(rows), _TILE):
+        size = min(_TILE, len(rows) - tile)
+        for k in range(size):
+            p, own = places[tile + k], names[owners[tile + k]]
+            reals[_X, k], reals[_Y, k], reals[_Z, k], reals[_RADIUS, k] = p.x, p.y, p.z, p.radius_km
+            wholes[_NAME, k], wholes[_DOCUMENT, k] = owners[tile + k], own.document
+            wholes[_POSITION, k], wholes[_ROW, k] = own.position, rows[tile + k]
+            wholes[_KIND, k], wholes[_COUNTRY, k] = p.kind, p.country
+            wholes[_ADMIN1, k], wholes[_ADMIN2, k] = p.admin1, p.admin2
+        first, last = max(owners[tile] - _WINDOW, 0), owners[tile + size - 1] + _WINDOW
+        last = min(last, len(names) - 1)
+        while names[first].document < wholes[_DOCUMENT, 0]:
+            first += 1
+        while names[last].document > wholes[_DOCUMENT, size - 1]:
+            last -= 1
+        name, document = load(wholes, (_NAME, 0), _TILE), load(wholes, (_DOCUMENT, 0), _TILE)
+        position, row = load(wholes, (_POSITION, 0), _TILE), load(wholes, (_ROW, 0), _TILE)
+        kind, country = load(wholes, (_KIND, 0), _TILE), load(wholes, (_COUNTRY, 0), _TILE)
+        admin1, admin2 = load(wholes, (_ADMIN1, 0), _TILE), load(wholes, (_ADMIN2, 0), _TILE)
+        is_local = load(reals, (_RADIUS, 0), _TILE) < _LARGEST_LOCAL_KM
+        for v in range(starts[first], starts[last + 1]):
+            b = voters[v]
+            q, other, area = places[b], owners[b], rows[b]
+            voter = names[other]
+            heard = (document == voter.document) & (name != other)
+            heard = heard & (name >= other - _WINDOW) & (name <= other + _WINDOW)
+            beside = (position > voter.position - _BESIDE) & (position < voter.position + _BESIDE)
+            x, y = load(reals, (_X, 0), _TILE) - q.x, load(reals, (_Y, 0), _TILE) - q.y
+            z = load(reals, (_Z, 0), _TILE) - q.z
+            square = (x * x + y * y + z * z) * EARTH_KM**2
+            fourth, extent = square * square, (1.2 * q.radius_km + _MARGIN_KM) ** 4
+            same = (country == q.country) & (country >= 0)
+            alike = ((kind == COUNTRY) | ((kind == ADMIN1) & same)) & (kind == q.kind)
+            vote = where(heard, beliefs[b] * voter.voice, 0)
+            near = where(same | (square < _FAR_KM**2), vote, 0)
+            local = where(is_local & (q.radius_km < _LARGEST_LOCAL_KM), near, 0)
+            votes = (
+                vote, vote * (q.prominence < _SMALL), where(alike, vote, 0),
+                local * 30.0**4 / (fourth + 30.0**4), local * 120.0**4 / (fourth + 120.0**4),
+                near * 500.0**4 / (fourth + 500.0**4), near * 2000.0**4 / (fourth + 2000.0**4),
+                where((admin2 == q.admin2) & (admin2 >= 0), near, 0),
+                where((admin1 == q.admin1) & (admin1 >= 0), near, 0),
+                where(same, near, 0),
+                where((admin1 == area) | (admin2 == area), near, 0),
+                where(country == area, near, 0),
+                where((row == q.admin1) | (row == q.admin2) | (row == q.country), near, 0),
+                near * (extent * (q.kind != COUNTRY)) / (fourth + (extent + 1)),
             )  # fmt: skip
             for r in range(_COUNT):
-                support[a, beside * _COUNT + r] = sums[r]
+                store(sums, (r, 0), load(sums, (r, 0), _TILE) + votes[r])
+                close = load(sums, (_COUNT + r, 0), _TILE) + where(beside, votes[r], 0)
+                store(sums, (_COUNT + r, 0), close)
+        for r in range(2 * _COUNT):
+            roots = sqrt(sqrt(load(sums, (r, 0), _TILE)))
+            store(sums, (r, 0), roots)
+            for k in range(size):
+                support[tile + k, support.shape[1] - WIDTH + r] = sums[r, k]
+            store(sums, (r, 0), roots * 0)
 
 
 @kernel
@@ -187,8 +176,10 @@ def add_clusters(
             continue
         for member in range(first, name + 1):
             for a in range(offsets[member], offsets[member + 1]):
+                pull = 0.0
                 for c in range(k):
                     others = centres[c].weight - names[member].share * (names[member].cluster == c)
                     fall = squared_km(places[a], centres[c]) / _PULL_KM**2
-                    support[a, WIDTH - 1] += others * (others > 0) / (1 + fall * fall)
+                    pull += others * (others > 0) / (1 + fall * fall)
+                support[a, -1] = math.sqrt(math.sqrt(np.float32(pull)))
         first, k = name + 1, 0

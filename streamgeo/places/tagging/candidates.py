@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamgeo.arrays.dtypes import Integers, Records
+from streamgeo.arrays.hash_table import find_all
 from streamgeo.arrays.kernel import kernel
+from streamgeo.arrays.lanes import prefetch
 from streamgeo.languages import tokens as t
 from streamgeo.places.gazetteer import Gazetteer, schema
 from streamgeo.places.gazetteer.matching import longest_match
@@ -28,6 +30,7 @@ CANDIDATE = np.dtype([*((field, "i4") for field in _FIELDS), ("prominence", "f4"
 
 _HASHTAGS = t.HASHTAG | IN_HASHTAG  # a hashtag's first word has both
 _THE, _OF, _AND, _OR, _COMMA = map(w.key_of, ("the", "of", "and", "or", ","))
+_AHEAD = 4  # tokens
 _LONGEST_RUN = 8
 _LONGEST_LIST = 24  # tokens
 _LONGEST_KIND = 60  # characters
@@ -64,7 +67,10 @@ def find_candidates(words: w.Words, gazetteer: Gazetteer) -> Candidates:
     # Pages that are never written cost nothing. Past four a token, names are left out.
     found, kinds = np.empty(4 * len(words.roles), CANDIDATE), np.zeros(len(words.roles), np.uint8)
     text = (words.tokens, words.bounds, words.roles, w.vocabulary().kinds.take(words.entries))
-    found = found[: _scan(*text, *gazetteer.lexicon, gazetteer.places, found, kinds)]
+    lexicon, role = gazetteer.lexicon, w.MAY_START if gazetteer.has_users_names else w.STARTS
+    starts = (words.roles & role > 0).nonzero()[0]
+    firsts = find_all(lexicon.slots, lexicon.keys, words.tokens["key"][starts])
+    found = found[: _scan(*text, starts, firsts, *lexicon, gazetteer.places, found, kinds)]
     _read_kinds(*text, found)
     return Candidates(words, found, kinds)
 
@@ -75,6 +81,8 @@ def _scan(
     bounds: Integers,
     roles: Integers,
     codes: Integers,
+    starts: Integers,
+    firsts: Integers,
     slots: NDArray[np.int32],
     keys: NDArray[np.uint64],
     names: Records,
@@ -83,70 +91,80 @@ def _scan(
     found: Records,
     kinds: Integers,
 ) -> int:
-    """Write the candidates to `found`, and give their number. `codes` are those of kind words."""
-    n = 0
+    """Write the candidates to `found`, and give their number.
+
+    `codes` are those of kind words. A name may start at the tokens `starts`, whose own positions
+    in the lexicon are `firsts`.
+    """
+    n = row = 0
     run_first = run_last = covered = hidden = -1
-    for row in range(len(bounds) - 1):
+    for at in range(len(starts)):
+        if at + 3 * _AHEAD < len(starts):  # the gazetteer is far larger than the processor's cache
+            prefetch(names, firsts[at + 3 * _AHEAD])
+            prefetch(entries, names[firsts[at + 2 * _AHEAD]].start)
+            prefetch(places, entries[names[firsts[at + _AHEAD]].start].place)
+        i = starts[at]
+        if (firsts[at] < 0) & (roles[i] & w.NAMELIKE == 0):
+            continue
+        while i >= bounds[row + 1]:
+            row += 1
         stop = bounds[row + 1]
-        for i in range(bounds[row], stop):
-            if not roles[i] & w.MAY_START:
+        run = -1  # the last token of a run that starts here and is still to be written
+        if (i > run_last) & (roles[i] & w.NAMELIKE != 0):
+            run_first, run_last = i, _run_end(tokens, roles, i, stop)
+            ends_a_name = (roles[run_last] & w.ENDS_NO_RUN == 0) | (
+                (run_last > i) & (codes[run_last] & k.FOLLOWS != 0)
+            )
+            if (i >= hidden) & ends_a_name:
+                run = run_last
+        limit = stop  # the names that start here, and the run, from the longest down
+        while n < len(found):
+            name, end = longest_match(slots, keys, names, tokens, i, limit)
+            if (name < 0) & (run < 0):
+                break
+            last = end - 1
+            if (name >= 0) & (last < run_last) & (run_last > covered):
+                with_kind = _kind_end(codes, last, stop) == run_last
+                if with_kind and _takes_kind(names[name], entries, places):
+                    last = run_last
+            if run > last:
+                last, name = run, -1
+            limit = last if name < 0 else end - 1
+            name_kind, kind, prominence, seat, wanted = UNLISTED, UNLISTED, 0.0, 0, last == run
+            run = -1 if wanted else run
+            plain = (end - 1 == i) & (roles[i] & w.PLAIN != 0)
+            if name >= 0 and names[name].blocked:
+                wanted, hidden = False, end if end > hidden else hidden
+            elif name >= 0 and places[entries[names[name].start].place].obscure:
+                wanted |= (roles[i] & roles[last] & w.CAPITALISED != 0) & (last > covered) & (
+                    (last > i) | (roles[i] & (w.NAMELIKE | w.ENDS_NO_RUN) == w.NAMELIKE)
+                )  # fmt: skip
+            elif name >= 0:
+                reading = entries[names[name].start]
+                place = places[reading.place]
+                name_kind, kind = reading.how, place.kind
+                prominence, seat = place.prominence, place.seat
+                known = (prominence >= _KNOWN_IN_LOWER_CASE) & (name_kind != schema.ALTERNATE)
+                known &= (name_kind != schema.CODE) | (kind != schema.AIRPORT)
+                usual = (roles[i] & w.CAPITALISED != 0) | ((roles[i] & w.STARTS != 0) & known)
+                wanted = (usual | (name_kind == schema.USER)) & ~plain
+            if (last == i) & (codes[i] & (k.FOLLOWS | k.PRECEDES) != 0):  # "District" alone
+                wanted &= (name_kind == schema.USER) | (prominence >= _HIDES_SHORTER_NAMES)
+            if not wanted & ((last >= hidden) | (name_kind == schema.USER)):
                 continue
-            run = -1  # the last token of a run that starts here and is still to be written
-            if (i > run_last) & (roles[i] & w.NAMELIKE != 0):
-                run_first, run_last = i, _run_end(tokens, roles, i, stop)
-                ends_a_name = (roles[run_last] & w.ENDS_NO_RUN == 0) | (
-                    (run_last > i) & (codes[run_last] & k.FOLLOWS != 0)
-                )
-                if (i >= hidden) & ends_a_name:
-                    run = run_last
-            limit = stop  # the names that start here, and the run, from the longest down
-            while n < len(found):
-                name, end = longest_match(slots, keys, names, tokens, i, limit)
-                if (name < 0) & (run < 0):
-                    break
-                last = end - 1
-                if (name >= 0) & (last < run_last) & (run_last > covered):
-                    with_kind = _kind_end(codes, last, stop) == run_last
-                    if with_kind and _takes_kind(names[name], entries, places):
-                        last = run_last
-                if run > last:
-                    last, name = run, -1
-                limit = last if name < 0 else end - 1
-                name_kind, kind, prominence, seat, wanted = UNLISTED, UNLISTED, 0.0, 0, last == run
-                run = -1 if wanted else run
-                plain = (end - 1 == i) & (roles[i] & w.PLAIN != 0)
-                if name >= 0 and names[name].blocked:
-                    wanted, hidden = False, end if end > hidden else hidden
-                elif name >= 0 and places[entries[names[name].start].place].obscure:
-                    wanted |= (roles[i] & roles[last] & w.CAPITALISED != 0) & (last > covered) & (
-                        (last > i) | (roles[i] & (w.NAMELIKE | w.ENDS_NO_RUN) == w.NAMELIKE)
-                    )  # fmt: skip
-                elif name >= 0:
-                    reading = entries[names[name].start]
-                    place = places[reading.place]
-                    name_kind, kind = reading.how, place.kind
-                    prominence, seat = place.prominence, place.seat
-                    known = (prominence >= _KNOWN_IN_LOWER_CASE) & (name_kind != schema.ALTERNATE)
-                    known &= (name_kind != schema.CODE) | (kind != schema.AIRPORT)
-                    usual = (roles[i] & w.CAPITALISED != 0) | ((roles[i] & w.STARTS != 0) & known)
-                    wanted = (usual | (name_kind == schema.USER)) & ~plain
-                if (last == i) & (codes[i] & (k.FOLLOWS | k.PRECEDES) != 0):  # "District" alone
-                    wanted &= (name_kind == schema.USER) | (prominence >= _HIDES_SHORTER_NAMES)
-                if not wanted & ((last >= hidden) | (name_kind == schema.USER)):
-                    continue
-                new = found[n]
-                new.row, new.first, new.last, new.name = row, i, last, name
-                new.run_first = run_first if i <= run_last else i
-                new.run_last = run_last if last <= run_last else last
-                new.name_kind, new.kind, new.prominence = name_kind, kind, prominence
-                new.capital, new.nested = seat == schema.CAPITAL, last <= covered
-                new.suffix = tokens[last].end - tokens[end - 1].end if name >= 0 else 0
-                n += 1
-                if (name_kind != UNLISTED) & (last > covered):
-                    covered = last
-                    kinds[i] = kinds[last] = kind + 1
-                    if (prominence >= _HIDES_SHORTER_NAMES) & (name_kind <= schema.ALIAS):
-                        hidden = last + 1
+            new = found[n]
+            new.row, new.first, new.last, new.name = row, i, last, name
+            new.run_first = run_first if i <= run_last else i
+            new.run_last = run_last if last <= run_last else last
+            new.name_kind, new.kind, new.prominence = name_kind, kind, prominence
+            new.capital, new.nested = seat == schema.CAPITAL, last <= covered
+            new.suffix = tokens[last].end - tokens[end - 1].end if name >= 0 else 0
+            n += 1
+            if (name_kind != UNLISTED) & (last > covered):
+                covered = last
+                kinds[i] = kinds[last] = kind + 1
+                if (prominence >= _HIDES_SHORTER_NAMES) & (name_kind <= schema.ALIAS):
+                    hidden = last + 1
     return n
 
 

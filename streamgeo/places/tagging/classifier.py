@@ -4,42 +4,41 @@ import numpy as np
 
 from streamgeo.arrays.dtypes import Integers
 from streamgeo.arrays.kernel import kernel
-from streamgeo.places.network import Floats, Network, Weights, softmax
-from streamgeo.places.tagging import words as w
-from streamgeo.places.tagging.features import Features
+from streamgeo.arrays.lanes import dot_pairs, floats, load, store, where
+from streamgeo.places.network import BLOCK, Floats, Network, Weights, in_blocks, softmax
+from streamgeo.places.tagging.features import EMBEDDING_WIDTH, Features
+from streamgeo.places.tagging.words import VECTOR_WIDTH, vocabulary
 
-_BLOCK = 32  # inputs; a loop over a multiple of this has no slow remainder
 _LARGEST_WEIGHT = 8191  # so that a sum of 2,000 inputs of 8 bits stays within 32
 _MEASURE_UNIT = 16  # measures are rounded to whole numbers, this many to 1
 _ROWS = 16  # gathered at once, so that the waits for memory overlap
-_PACKED = 8  # numbers of 8 bits that are copied as one: an embedding, or a fifth of a vector
+_PAIRS = 2 * BLOCK  # a block's weights for two inputs
 
 
 class Classifier:
     """The network and the embeddings in `weights` whose keys start with `name`."""
 
     def __init__(self, weights: Weights, name: str, measures: int) -> None:
-        self._embeddings = weights[f"{name}_embeddings"].view(np.uint64).ravel()
-        self._vectors = w.vocabulary().vectors.view(np.uint64)
-        first, *rest = Network.from_arrays(weights, name).layers
-        self._rest, self._biases, layer = (
-            Network(tuple(rest)),
-            first[:, -1].copy(),
-            first[:, :-1].copy(),
-        )
+        self._embeddings = weights[f"{name}_embeddings"]
+        first, second, *rest = Network.from_arrays(weights, name).layers
+        second = np.insert(second, [-1] * (-len(first) % BLOCK), 0, axis=1)
+        self._rest, first = Network((second, *rest)), in_blocks(first)
+        self._biases, layer = first[:, -1].copy(), first[:, :-1].copy()
         layer[:, -measures:] /= _MEASURE_UNIT
         self._units = np.abs(layer).max(axis=1) / np.float32(_LARGEST_WEIGHT) + np.float32(1e-30)
         whole = (layer / self._units[:, None]).round().astype(np.int16)
-        self._layer = np.pad(whole, ((0, 0), (0, -layer.shape[1] % _BLOCK)))
+        # A row for each two inputs, with each output's two weights side by side.
+        self._layer = whole.view(np.int32).T.copy().view(np.int16)
 
     def __call__(self, features: Features) -> Floats:
         """The probability of each class, for each candidate."""
-        hidden = np.empty((len(features.words), len(self._layer)), np.float32)
-        inputs = np.zeros((_ROWS, self._layer.shape[1]), np.int8)
         words, hashed, measures = features
-        tables = (self._embeddings, self._vectors, self._layer, self._units, self._biases)
-        _first_layer(words, hashed, measures, *tables, inputs, inputs.view(np.uint64), hidden)
-        return softmax(self._rest(hidden))
+        count = len(words)
+        hidden = np.empty((count + -count % 4, len(self._biases)), np.float32)
+        inputs = np.zeros((_ROWS, 2 * len(self._layer)), np.int16)
+        tables = (self._embeddings, vocabulary().vectors, self._layer, self._units, self._biases)
+        _first_layer(words, hashed, measures, *tables, inputs, inputs.view(np.int32), hidden)
+        return softmax(self._rest(hidden[:count]))
 
 
 @kernel
@@ -53,37 +52,36 @@ def _first_layer(
     units: Floats,
     biases: Floats,
     inputs: Integers,
-    packed: Integers,
+    pairs: Integers,
     hidden: Floats,
 ) -> None:
-    """Two rows and four outputs share what is loaded. `packed` is a view of `inputs`.
+    """Four rows share the weights that are loaded. `pairs` is a view of `inputs`.
 
     `embeddings` has a power of two of rows, and may have fewer than the hashes tell apart.
     """
-    for row in range(0, len(words), 2):
-        twin = row + (row + 1 < len(words))
-        x, y = inputs[row % _ROWS], inputs[twin % _ROWS]
-        for side in range(0 if row % _ROWS else min(_ROWS, len(words) - row)):
-            n, at = row + side, hashed.shape[1]
-            for k in range(at):
-                packed[side, k] = embeddings[hashed[n, k] & (len(embeddings) - 1)]
+    for start in range(0, len(words), _ROWS):
+        count = min(_ROWS, len(words) - start)
+        for row in range(count):
+            n, at = start + row, 0
+            for k in range(hashed.shape[1]):
+                entry = hashed[n, k] & (len(embeddings) - 1)
+                store(inputs, (row, at), load(embeddings, (entry, 0), EMBEDDING_WIDTH))
+                at += EMBEDDING_WIDTH
             for k in range(words.shape[1]):
-                for j in range(w.VECTOR_WIDTH // _PACKED):
-                    packed[side, at] = vectors[words[n, k], j]
-                    at += 1
+                store(inputs, (row, at), load(vectors, (words[n, k], 0), VECTOR_WIDTH))
+                at += VECTOR_WIDTH
             for k in range(measures.shape[1]):
                 whole = int(np.rint(measures[n, k] * np.float32(_MEASURE_UNIT)))
-                inputs[side, _PACKED * at + k] = max(-127, min(whole, 127))
-        for j in range(0, len(layer), 4):
-            w0, w1, w2, w3 = layer[j], layer[j + 1], layer[j + 2], layer[j + 3]
-            a = b = c = d = e = f = g = h = np.int32(0)
-            for i in range(len(x)):
-                u, v = np.int32(x[i]), np.int32(y[i])
-                a, e = np.int32(a + u * w0[i]), np.int32(e + v * w0[i])
-                b, f = np.int32(b + u * w1[i]), np.int32(f + v * w1[i])
-                c, g = np.int32(c + u * w2[i]), np.int32(g + v * w2[i])
-                d, h = np.int32(d + u * w3[i]), np.int32(h + v * w3[i])
-            sums = (a, b, c, d, e, f, g, h)
-            for k in range(4):
-                hidden[twin, j + k] = max(sums[4 + k] * units[j + k] + biases[j + k], 0)
-                hidden[row, j + k] = max(sums[k] * units[j + k] + biases[j + k], 0)
+                inputs[row, at + k] = max(-127, min(whole, 127))
+        for j in range(0, len(biases), BLOCK):
+            for row in range(0, count, 4):
+                a = b = c = d = dot_pairs(load(layer, (0, 0), _PAIRS), np.int32(0))
+                for i in range(len(layer)):
+                    weights = load(layer, (i, 2 * j), _PAIRS)
+                    a = a + dot_pairs(weights, pairs[row, i])
+                    b = b + dot_pairs(weights, pairs[row + 1, i])
+                    c = c + dot_pairs(weights, pairs[row + 2, i])
+                    d = d + dot_pairs(weights, pairs[row + 3, i])
+                for k in range(4):
+                    sums = floats((a, b, c, d)[k]) * load(units, j, BLOCK) + load(biases, j, BLOCK)
+                    store(hidden, (start + row + k, j), where(sums > 0, sums, 0))

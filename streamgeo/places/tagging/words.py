@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamgeo.arrays.dtypes import Integers, Records
-from streamgeo.arrays.hash_table import build_table, find, find_all
+from streamgeo.arrays.hash_table import build_table, find_all
 from streamgeo.arrays.kernel import kernel
 from streamgeo.languages import tokens as t
 from streamgeo.places.tagging import kind_words
@@ -66,7 +66,10 @@ def key_of(word: str) -> np.uint64:
 
 
 class Vocabulary(NamedTuple):
-    """The arrays after `keys` have one more row, the last, for unknown words."""
+    """The arrays after `keys` have one more row, the last, for unknown words.
+
+    Words are in order of frequency, so that those which most tokens need lie together in memory.
+    """
 
     slots: NDArray[np.int32]
     keys: NDArray[np.uint64]
@@ -80,13 +83,13 @@ def vocabulary() -> Vocabulary:
     arrays, kind_keys = load_arrays("words"), t.word_keys(list(kind_words.CODES))
     known = arrays["keys"]  # sorted
     missing = kind_keys[known.take(known.searchsorted(kind_keys), mode="clip") != kind_keys]
-    keys, traits = np.append(known, missing), np.pad(arrays["traits"], (0, len(missing)))
+    order = arrays["vectors"][:-1, MEASURES.index("frequency")].argsort(kind="stable")
+    rows = np.concatenate([np.full(len(missing), -1), order, [-1]])
+    keys, traits = np.append(missing, known[order]), arrays["traits"][rows]
     slots, kinds = build_table(keys), np.zeros(len(traits), np.uint8)
     kinds[find_all(slots, keys, kind_keys)] = list(kind_words.CODES.values())
     traits[kinds & kind_words.PRECEDES > 0] |= PREFIX
-    return Vocabulary(
-        slots, keys, traits, kinds, np.pad(arrays["vectors"], ((0, len(missing)), (0, 0)))
-    )
+    return Vocabulary(slots, keys, traits, kinds, arrays["vectors"].take(rows, axis=0))
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,9 +112,9 @@ def is_wordlike(vector: Integers) -> bool:
 
 def read_words(texts: Sequence[str]) -> Words:
     rows, (slots, keys, traits, *_) = tokenize_hashtags(texts), vocabulary()
-    entries, roles = np.empty(len(rows.values), np.int32), np.empty(len(rows.values), np.uint8)
+    entries, roles = find_all(slots, keys, rows.values["key"]), np.empty(len(rows.values), np.uint8)
     styles = np.empty(len(texts), np.uint8)
-    _read(rows.values, rows.offsets, slots, keys, traits, entries, roles, styles)
+    _read(rows.values, rows.offsets, traits, entries, roles, styles)
     return Words(rows.values, rows.offsets, entries, roles, styles)
 
 
@@ -119,8 +122,6 @@ def read_words(texts: Sequence[str]) -> Words:
 def _read(
     tokens: Records,
     bounds: Integers,
-    slots: Integers,
-    keys: Integers,
     traits: Integers,
     entries: Integers,
     roles: Integers,
@@ -130,12 +131,11 @@ def _read(
         words = capitals = shouted = plain = 0
         for i in range(bounds[row], bounds[row + 1]):
             shape = tokens[i].shape
-            entries[i] = find(slots, keys, tokens[i].key)
-            if shape & (t.WORD | t.DIGIT | t.HANDLE | t.HASHTAG | IN_HASHTAG) == t.WORD:
-                words += 1
-                capitals += shape & (t.CAPITAL | t.SENTENCE_START) == t.CAPITAL
-                shouted += shape & t.UPPER != 0
-                plain += (shape & t.CAPITAL == 0) & (traits[entries[i]] & STOP == 0)
+            word = shape & (t.WORD | t.DIGIT | t.HANDLE | t.HASHTAG | IN_HASHTAG) == t.WORD
+            words += word
+            capitals += word & (shape & (t.CAPITAL | t.SENTENCE_START) == t.CAPITAL)
+            shouted += word & (shape & t.UPPER != 0)
+            plain += word & (shape & t.CAPITAL == 0) & (traits[entries[i]] & STOP == 0)
         style = PROSE
         if shouted > 0.7 * words:
             style = ALL_CAPS

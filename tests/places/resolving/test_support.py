@@ -27,7 +27,9 @@ def support_of(names, gazetteer):
     spans[["row", "start", "name", "weight"]] = [
         (2 * document + 1, start, i, 1) for i, (document, start, _) in enumerate(names)
     ]
-    lists = Ragged.from_bytes([pack(rows, schema.OWN) for *_, rows in names], schema.ENTRY)
+    lists = Ragged.from_bytes(
+        [pack((row, schema.OWN) for row in rows) for *_, rows in names], schema.ENTRY
+    )
     readings = Readings(Names(spans, spans["row"].astype(np.int64) // 2, lists), gazetteer)
     return readings.support(np.zeros(len(readings.rows), np.float32))
 
@@ -81,7 +83,7 @@ def test_support_is_its_formula_whatever_else_is_in_the_batch(geoparser):
 
 def test_votes_add_up_by_relation(support):
     def of(place, relation, beside=False):
-        return support[place][RELATIONS.index(relation) + beside * len(RELATIONS)]
+        return round(support[place][RELATIONS.index(relation) + beside * len(RELATIONS)], 4)
 
     assert (of("Paris, Texas", "same region"), of("Paris, Texas", "same region", True)) == (2, 1)
     assert (of("Paris, Texas", "inside a named region"), of("Paris, France", "same country")) == (

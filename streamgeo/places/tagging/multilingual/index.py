@@ -91,7 +91,7 @@ class NameIndexes:
         if name < FIRST_NAME:
             return self._gazetteer.readings(name)
         index = self._holder(name)
-        start, count = index.names[name % _RANGE].item()[:2]
+        start, count = index.names.item(name % _RANGE)[:2]
         return index.entries[start : start + count]
 
     def holding(

@@ -1,0 +1,47 @@
+"""Vector instructions for kernels, where the compiler would not find them by itself.
+
+`Lanes` are a fixed number of values, held in registers. Arithmetic, comparisons, `&` and `|` work
+on each lane, and a plain number beside them is converted to their type. LLVM splits them into
+whatever vectors the processor has. These functions can only be called in a kernel:
+
+    store(out, i, where(load(x, i, 16) > 0, load(x, i, 16) * 2, 0))
+
+An index is a number, or a tuple with one for each dimension. A count must be a constant.
+"""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from xxhash import xxh3_64_hexdigest
+
+_VERSION = xxh3_64_hexdigest(Path(__file__).with_name("instructions.py").read_bytes())
+
+
+class _Instruction:
+    """Stands for a function of instructions.py, which imports Numba, until a kernel is compiled."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    @cached_property
+    def _numba_type_(self) -> Any:
+        from streamgeo.arrays import instructions
+
+        return instructions.function_type(self._name)
+
+    def __call__(self, *arguments: Any) -> Any:
+        raise TypeError(f"{self._name} can only be called in a kernel.")
+
+    def __repr__(self) -> str:  # part of a kernel's fingerprint
+        return f"{self._name} {_VERSION}"
+
+
+load = _Instruction("load")  # (array, index, count): the values from there on
+store = _Instruction("store")  # (array, index, lanes): they are converted to the array's type
+where = _Instruction("where")  # (mask, chosen, other): in single precision
+floats = _Instruction("floats")  # (lanes): in single precision
+sqrt = _Instruction("sqrt")  # (lanes)
+# (lanes of int16, two int16 in an int32): the dot product of each two lanes with those, in int32
+dot_pairs = _Instruction("dot_pairs")
+prefetch = _Instruction("prefetch")  # (array, index): start to fetch it. Any index is safe.
