@@ -23,6 +23,8 @@ class Client(Protocol):
     response_callbacks: Mapping[Any, Callable[..., Any]]
     replicas: Replicas
     is_kvrocks: bool
+    is_local: bool  # on this machine
+    sends_notices: bool  # of changed keys, and is the only server that can be the primary
     routing: list[str]  # empty unless the server is a cluster
     gate: Gate | None  # the scripts of `register_script` pass it, unless flagged no-writes
 

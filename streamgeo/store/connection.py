@@ -31,6 +31,7 @@ T = TypeVar("T")
 _OPTIONS: dict[str, Any] = {"retry": Retry(NoBackoff(), 0), "protocol": 2, "socket_timeout": 60}
 _OLDEST_REDIS = 7
 _PROBE_MILLIS = 20
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
 class _Pipeline(redis.client.Pipeline):
@@ -49,7 +50,7 @@ class _Client(redis.Redis):
         self._explainer, self.address = explainer, explainer.address
         self.gate: Gate | None = None
         self.replicas = Replicas(explainer.pool, self.address, self._connected_replicas)
-        self.is_kvrocks = False
+        self.is_kvrocks, self.is_local, self.sends_notices = False, True, True
         # In a cluster, every script names a key of the store's slot that never exists. A node that
         # lacks the slot, or is handing it over, then refuses the script whole.
         self.routing: list[str] = []
@@ -167,6 +168,8 @@ def connect_url(text: str, key: str) -> Client:
     if mode == "cluster":
         pool.locator.clustered, client.routing = True, [key]
         pool.end_era()
+    client.is_local = all(node.host in _THIS_MACHINE for node in url.nodes)
+    client.sends_notices = not (client.is_kvrocks or client.routing or url.service)
     return cast(Client, client)
 
 

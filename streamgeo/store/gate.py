@@ -28,7 +28,7 @@ class Gate:
     """
 
     pause: str
-    after_write: Callable[[], None] | None = None
+    after_write: Callable[[], object] | None = None
     patience: float = inf
 
     def guard(self, script: str) -> str:

@@ -13,6 +13,7 @@ from streamgeo.errors import NotFoundError
 from streamgeo.languages.terms import lemma_spellings, spell
 from streamgeo.settings import Settings
 from streamgeo.store import server
+from streamgeo.store.bell import Bell
 from streamgeo.store.cache import Budget
 from streamgeo.store.connection import connect_embedded, connect_url
 from streamgeo.store.documents import Documents
@@ -29,6 +30,7 @@ from streamgeo.store.record import Record
 from streamgeo.store.rows import Rows
 
 _SPELLINGS_KEPT = 10_000
+_WATCHED = ("state", "segments", "models", "stories")  # every change that a query sees writes one
 
 
 class Store:
@@ -60,6 +62,10 @@ class Store:
             if self.receipt:
                 self.receipt.open(accept_loss=accept_loss)
                 self.gate.after_write = self.receipt.update
+            elif self.redis.sends_notices:
+                self.gate.after_write = self.redis.ping  # see Bell; a receipt asks something too
+            self.bell = Bell(self.redis, [self.keys(name) for name in _WATCHED])
+            cleanup.callback(self.bell.close)
             self._close = weakref.finalize(self, cleanup.pop_all().close)
         self.address: str = self.redis.address
         self.on_disk = self.redis.is_kvrocks  # and so perhaps far larger than any memory
@@ -131,11 +137,12 @@ class Store:
         """
         known = ChainMap(lemma_spellings(), self._spelled)
         words = {int(term): known[term] for term in terms if term in known}
-        wanted = {int(term) for term in terms} - words.keys()
+        if not (wanted := {int(term) for term in terms} - words.keys()):
+            return words
         chunks: Iterable[Rows] = self.documents.scan()
         if among is not None:
             chunks = (self.documents.rows(among[i : i + 500]) for i in range(0, len(among), 500))
-        for rows in chunks if wanted else ():
+        for rows in chunks:
             ids = rows.features.terms.values["id"]
             hits = np.flatnonzero(np.isin(ids, list(wanted)))
             firsts = hits[np.unique(ids[hits], return_index=True)[1]]

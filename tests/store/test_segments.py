@@ -183,6 +183,7 @@ def test_a_reader_survives_the_store_being_emptied(world):
             world.seal()
         assert_recount(world.index, world.documents)
         world.store.redis.delete(*world.store.redis.scan_iter(world.store.keys("*")))
+        world.store.redis.ping()  # as every writer does, for the bell
         world.documents.clear()
         assert world.index.search().total == 0
 

@@ -46,7 +46,7 @@ class Reader:
         self._forget()
 
     def _forget(self) -> None:
-        self._era = self._store.era
+        self._era, self._mark = self._store.era, 0
         self._stamp: bytes | None = None  # of the log at `_position`, if known
         self._listed: bytes | None = None
         self._published: dict[bytes, bytes] | None = None
@@ -73,9 +73,11 @@ class Reader:
         )
 
     def _current(self) -> Snapshot:
-        """One round trip, if nothing is new."""
+        """If nothing is new, this takes one round trip, or none with the bell."""
         with self._lock:
-            self._catch_up()
+            if (mark := self._store.bell.mark()) != self._mark or self._era != self._store.era:
+                self._catch_up()
+                self._mark = mark
             self._snapshot = self._snapshot or self._assemble()
             return self._snapshot
 
