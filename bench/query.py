@@ -140,6 +140,9 @@ def _queries(index: Index) -> dict[str, Callable[[], Any]]:
         "search, words with operators": lambda: index.search(words=words("{} OR {} -{}")),
         "search, a phrase and a place": lambda: index.search(names(1), words=words('"the {}"')),
         "counts, a place by day": lambda: index.counts(["admin1", "day"], about=names(1)),
+        "stories": index.stories,
+        "stories, about a place": lambda: index.stories(about=names(1)),
+        "stories, within": lambda: index.stories(within=around(some(1)[0]), order="size"),
     } | {f"related by {by}": lambda by=by: index.related(random.choice(ids), by=by) for by in MODES}
 
 

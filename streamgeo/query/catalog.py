@@ -12,6 +12,7 @@ from streamgeo.query.selection import Selection, width
 from streamgeo.query.tally import Tally
 from streamgeo.query.view import View
 from streamgeo.settings import Settings
+from streamgeo.store.cache import Recent
 from streamgeo.store.segments import Reader
 from streamgeo.store.store import Store
 from streamgeo.store.stories.members import Members
@@ -19,6 +20,8 @@ from streamgeo.topics.features import Features
 from streamgeo.topics.models import Models
 
 T = TypeVar("T")
+
+_RECENT_BYTES = 32 << 20  # of the documents that were listed last: about ten thousand
 
 
 class Catalog:
@@ -28,12 +31,15 @@ class Catalog:
         self._store, self._settings = store, settings
         self._reader, self.members = Reader(store), Members(store)
         self._tallies = {index: Tally(index) for index in ("terms", "places")}
+        self._recent = Recent(min(store.budget.size // 16, _RECENT_BYTES))
 
     def read(self, query: Callable[[View], T]) -> T:
         """Run `query` on everything committed so far. It may be started more than once."""
         return self._reader.read(
             lambda snapshot: query(
-                View(self._store, self._settings, snapshot, self._tallies, self.members)
+                View(
+                    self._store, self._settings, snapshot, self._tallies, self.members, self._recent
+                )
             )
         )
 

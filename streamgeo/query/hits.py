@@ -1,50 +1,72 @@
 """From the index back to the documents: what lists show of them, and their places."""
 
-from collections.abc import Iterable, Iterator
-from datetime import datetime
-from itertools import islice
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import orjson
 
-from streamgeo.arrays.dtypes import Integers
-from streamgeo.document import Mention, from_millis
+from streamgeo.arrays.dtypes import Integers, Records
+from streamgeo.document import Mention
+from streamgeo.query.briefs import Brief, Record, brief_of, located
 from streamgeo.query.results import CountedPlace, Hit
 from streamgeo.query.selection import subjects
 from streamgeo.query.view import Addresses, View
+from streamgeo.store.segments.columns import content
 from streamgeo.topics.features import name_key
-
-SNIPPET = 200  # characters
-
-Record = dict[str, Any]  # stored JSON; making Documents of it would take a tenth of a query's time
 
 
 class Loaded(NamedTuple):
     hit: Hit
-    mentions: list[Record]  # the located ones, whether or not they count
+    places: tuple[tuple[str, str], ...]  # as in Brief
 
 
-def load(
-    view: View, addresses: Addresses, ids: list[str], scores: Iterable[float]
-) -> list[Loaded | None]:
-    """The documents with these addresses and ids. None is one that was deleted a moment ago."""
-    texts, names = view.store.documents.json(ids), (*view.models.sections.names, None)
+def briefs_at(view: View, addresses: Addresses) -> list[Brief | None]:
+    """None is a document that was deleted a moment ago."""
+
+    def fetch(ids: list[str]) -> list[Brief | None]:
+        texts = view.store.documents.json(ids)
+        return [brief_of(orjson.loads(text)) if text else None for text in texts]
+
+    return view.recall("brief", addresses, fetch, Brief.size)
+
+
+def terms_at(view: View, addresses: Addresses) -> list[Records | None]:
+    """Like `briefs_at`, the indexed terms."""
+
+    def fetch(ids: list[str]) -> list[Records | None]:
+        rows = view.store.documents.rows(ids)
+        terms = content(rows.features.terms)
+        found = {id_: terms[i].copy() for i, id_ in enumerate(rows.ids)}
+        return [found.get(id_) for id_ in ids]
+
+    return view.recall("terms", addresses, fetch, lambda terms: terms.nbytes)
+
+
+def load(view: View, addresses: Addresses, scores: Iterable[float]) -> list[Loaded | None]:
+    """Like `briefs_at`, as hits."""
+    briefs, names = briefs_at(view, addresses), (*view.models.sections.names, None)
     sections = view.gather(lambda segment: subjects(view, segment, "sections"), addresses).tolist()
     stories = view.stories_at(addresses).tolist()
+
+    def loaded(brief: Brief, section: int, story: int, score: float) -> Loaded:
+        hit = Hit(**vars(brief.hit))
+        hit.score, hit.section, hit.story = score, names[section], str(story) if story else None
+        return Loaded(hit, brief.places)
+
     return [
-        _describe(orjson.loads(text), names[section], story, score) if text else None
-        for text, section, story, score in zip(texts, sections, stories, scores, strict=True)
+        loaded(brief, section, story, score) if brief else None
+        for brief, section, story, score in zip(briefs, sections, stories, scores, strict=True)
     ]
 
 
 def hits_at(view: View, addresses: Addresses, scores: Iterable[float]) -> list[Hit]:
-    return [loaded.hit for loaded in load(view, addresses, view.ids(addresses), scores) if loaded]
+    return [loaded.hit for loaded in load(view, addresses, scores) if loaded]
 
 
 def mentions_at(view: View, keys: Integers, holders: Addresses) -> list[Mention | None]:
     """A mention of each place key, from a document that names it: no list of names is stored."""
     texts = view.store.documents.json(list(set(view.ids(holders))))
-    mentions = (m for text in texts if text for m in _located(orjson.loads(text)))
+    mentions = (m for text in texts if text for m in located(orjson.loads(text)))
     known = {name_key(mention["place_id"]): mention for mention in mentions}
     return [Mention(**known[key]) if key in known else None for key in keys.tolist()]
 
@@ -65,7 +87,7 @@ def _chains(view: View, holders: Addresses) -> dict[int, list[Record]]:
     chains: dict[int, list[Record]] = {}
     for text in filter(None, view.store.documents.json(list(set(view.ids(holders))))):
         record = orjson.loads(text)
-        places = {p["place_id"]: p for p in (*record.get("about", ()), *_located(record))}
+        places = {p["place_id"]: p for p in (*record.get("about", ()), *located(record))}
         for own in places.values():
             chain = [own, *own["ancestors"]]
             chains[name_key(own["place_id"])] = chain
@@ -82,54 +104,3 @@ def _counted(view: View, chain: list[Record]) -> CountedPlace:
     copied = ("place_id", "geonameid", "iso", "name", "kind", "country", "lat", "lon")
     values: Record = {name: own.get(name) for name in copied}
     return CountedPlace(**values, admin2=areas.get("admin2"), admin1=areas.get("admin1"))
-
-
-def snippet(text: str) -> str:
-    start = " ".join(text.lstrip()[: SNIPPET + 50].split())
-    return start if len(start) <= SNIPPET else start[:SNIPPET].rsplit(" ", 1)[0] + "…"
-
-
-def time_of(record: Record) -> datetime:
-    published = record.get("published")
-    return datetime.fromisoformat(published) if published else from_millis(record["received"])
-
-
-def _located(record: Record) -> list[Record]:
-    return [mention for mention in record["places"] if mention["place_id"]]
-
-
-def _describe(record: Record, section: str | None, story: int, score: float) -> Loaded:
-    mentions, focus = _located(record), record["focus"] or {}
-    about = record.get("about") or [*islice(_mentions_of(mentions, focus.get("place_id")), 1), {}]
-    spot = record if "lat" in record else about[0]
-    hit = Hit(
-        id=record["id"],
-        score=score,
-        title=record.get("title"),
-        snippet=snippet(record["text"]),
-        source=record.get("source"),
-        url=record.get("url"),
-        time=time_of(record),
-        section=section,
-        place=focus.get("name"),
-        admin1=_region(focus, about[0]),
-        country=focus.get("country"),
-        lat=spot.get("lat"),
-        lon=spot.get("lon"),
-        story=str(story) if story else None,
-    )
-    return Loaded(hit, mentions)
-
-
-def _region(focus: Record, with_ancestors: Record) -> str | None:
-    """The first-level area that a focus is, or lies in."""
-    if focus.get("kind") in ("country", "continent"):
-        return None
-    areas = (focus, *with_ancestors.get("ancestors", ()))
-    return next((area["name"] for area in areas if area.get("kind") == "admin1"), None)
-
-
-def _mentions_of(mentions: list[Record], place_id: str | None) -> Iterator[Record]:
-    """For a focus stored by 0.1.0: its own mentions or, if it is only implied, those inside it."""
-    yield from (m for m in mentions if m["place_id"] == place_id)
-    yield from (m for m in mentions if any(a["place_id"] == place_id for a in m["ancestors"]))

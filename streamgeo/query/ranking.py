@@ -1,13 +1,42 @@
-"""Picking the best few of many."""
+"""Counting many numbers, and picking the best few."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamgeo.arrays.dtypes import Array, Floats, Mask
+from streamgeo.arrays.dtypes import Array, Floats, Integers, Mask
 
 # A text about nothing has even section scores, or only tiny ones.
 _LEAST_SECTION_SHARE, _LEAST_SECTION = 0.2, 0.02
 _CLEAR_SECTION = 0.375  # exact in the 16 bits that the index keeps a score in
+
+# Numbers that span at most this many, or so many for each of them, are counted without sorting.
+_NARROW, _NARROW_FOR_EACH = 1 << 12, 4
+
+
+def numbered(given: Integers) -> tuple[Integers, Integers]:
+    """Sorted keys that include all that are given, and the position of each among them.
+
+    >>> [part.tolist() for part in numbered(np.array([7, 5, 7]))]
+    [[5, 6, 7], [2, 0, 2]]
+    """
+    low, high = (given.min(), given.max()) if len(given) else (0, 0)
+    if int(high) - int(low) < _NARROW + _NARROW_FOR_EACH * len(given):
+        codes = (given - low).astype(np.intp, copy=False)
+        return np.arange(int(high) - int(low) + 1, dtype=given.dtype) + low, codes
+    return np.unique(given, return_inverse=True)
+
+
+def distinct(parts: list[Integers]) -> int:
+    """How many different numbers there are in all of the parts."""
+    if not (parts := [part for part in parts if len(part)]):
+        return 0
+    low, high = min(int(part.min()) for part in parts), max(int(part.max()) for part in parts)
+    if high - low > 64 * sum(map(len, parts)):  # a mark takes one byte, so far more are worthwhile
+        return int(np.count_nonzero(np.diff(np.sort(np.concatenate(parts))))) + 1
+    seen = np.zeros(high - low + 1, np.bool_)
+    for part in parts:
+        seen[part - low] = True
+    return int(np.count_nonzero(seen))
 
 
 def strongest(kind: str, vectors: Floats) -> NDArray[np.int16]:

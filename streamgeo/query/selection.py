@@ -1,8 +1,9 @@
 """The stored documents that meet some filters."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,20 +24,31 @@ if TYPE_CHECKING:
     from streamgeo.topics.lda.model import Lda
 
 
-class Matches(NamedTuple):
+@dataclass
+class Matches:
     """The matches in one segment. `base` is the address of its first row; no mask means all."""
 
     segment: Segment
     base: int
     mask: Mask | None
 
-    def count(self) -> int:  # type: ignore[override]
+    @cached_property
+    def chosen(self) -> NDArray[np.intp] | None:
+        """The matching rows, or None for all."""
+        return None if self.mask is None else self.mask.nonzero()[0]
+
+    def of(self, column: Array) -> Array:
+        """What a column of the segment has for the matches."""
+        return column if self.chosen is None else column[self.chosen]
+
+    def count(self) -> int:
         return self.segment.rows if self.mask is None else int(np.count_nonzero(self.mask))
 
     def rows(self, among: Mask | None = None) -> NDArray[np.intp]:
         """The matching rows, or only those of them that `among` marks."""
-        mask = self.mask if among is None else among if self.mask is None else among & self.mask
-        return np.arange(self.segment.rows) if mask is None else mask.nonzero()[0]
+        if among is not None:
+            return (among if self.mask is None else among & self.mask).nonzero()[0]
+        return np.arange(self.segment.rows) if self.chosen is None else self.chosen
 
 
 class Selection:
@@ -87,7 +99,7 @@ class Selection:
 
     def values(self, column: Callable[[Segment], Array]) -> Array:
         """What a column of each segment has for the matches, in order of address."""
-        parts = [column(m.segment) if m.mask is None else column(m.segment)[m.mask] for m in self]
+        parts = [matches.of(column(matches.segment)) for matches in self]
         return np.concatenate(parts or [np.zeros(0, np.int64)])
 
     def times(self) -> NDArray[np.int64]:
@@ -100,7 +112,8 @@ class Selection:
         if segment.last > self._through:
             yield segment.column("number") <= self._through
         if story := self.condition.filters.story:
-            yield self.view.stories(segment) == self.view.story_id(story)
+            own = self.view.grouping(segment).rows_in(np.array([self.view.story_id(story)]))
+            yield np.zeros(segment.rows, np.bool_) if own is None else own
         if self._section is not None:
             yield in_sections(self.view, segment)[:, self._section]
         if self._topic is not None:

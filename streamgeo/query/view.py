@@ -7,7 +7,7 @@ Addresses are in the order of arrival, and mean nothing outside their view.
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import orjson
@@ -16,9 +16,11 @@ from numpy.typing import NDArray
 from streamgeo.arrays.dtypes import Array, Integers, Records
 from streamgeo.errors import NotReadyError
 from streamgeo.query.condition import taken
+from streamgeo.query.grouping import Grouping, grouping_of, members_of
 from streamgeo.query.results import Taken
 from streamgeo.query.tally import Tally
 from streamgeo.settings import Settings
+from streamgeo.store.cache import Recent
 from streamgeo.store.segments import Segment, Snapshot
 from streamgeo.store.segments.columns import MAX_ROWS
 from streamgeo.store.store import Store
@@ -30,6 +32,7 @@ from streamgeo.topics.models import Models
 if TYPE_CHECKING:
     from streamgeo.places.gazetteer import Gazetteer, Place
 
+T = TypeVar("T")
 Addresses = NDArray[np.int64]
 
 _NAMESAKES = 40
@@ -70,9 +73,12 @@ class View:
         snapshot: Snapshot,
         tallies: Mapping[str, Tally],
         members: Members,
+        recent: Recent | None = None,
     ) -> None:
         self.store, self.snapshot, self.models = store, snapshot, snapshot.models
         self._settings, self._tallies, self._members = settings, tallies, members
+        self._recent, self._era = recent or Recent(0), store.era
+        self._groupings: dict[Segment, Grouping] = {}
 
     @property
     def gazetteer(self) -> "Gazetteer":
@@ -107,6 +113,9 @@ class View:
         """The place that a name most likely means."""
         return taken(name, _find(self.gazetteer, name))
 
+    def place(self, place_id: str) -> "Place":
+        return _find(self.gazetteer, place_id)
+
     def resolve(self, name: str) -> Taken:
         """Like `find`, but a bare name whose place has no documents goes to a namesake that has.
 
@@ -135,26 +144,27 @@ class View:
 
     def story_members(self, segment: Segment) -> Records:
         """Each row's MEMBER, which says whether it is a copy."""
-        grouped = min(self.grouped.number, segment.last)
-        return segment.derived(
-            "story members", grouped, lambda: self._members.read(segment.column("number"))
-        )
+        return members_of(segment, self._members, self.grouped)
+
+    def grouping(self, segment: Segment) -> Grouping:
+        if (found := self._groupings.get(segment)) is None:
+            found = self._groupings[segment] = grouping_of(segment, self._members, self.grouped)
+        return found
 
     def stories(self, segment: Segment) -> NDArray[np.int64]:
         """Each row's story, or 0."""
-        merges, joined = self.grouped.merges, self.story_members(segment)["story"]
-        stamp = min(self.grouped.number, segment.last), merges
-        return segment.derived("stories", stamp, lambda: merges.follow(joined))
+        return self.grouping(segment).of()
 
     def stories_at(self, addresses: Addresses) -> NDArray[np.int64]:
         """The stories of a few documents, with whole columns only for a process that comes back."""
-        joined, unread = np.zeros(len(addresses), np.int64), np.ones(len(addresses), np.bool_)
+        joined, unread = np.zeros((2, len(addresses)), np.int64)
         for segment, rows, chosen in self._by_segment(addresses):
-            visits = next(segment.derived("story visits", None, count))
-            if segment.last <= self.grouped.number and visits >= _FEW_VISITS:
-                joined[chosen], unread[chosen] = self.story_members(segment)["story"][rows], False
-        if unread.any():
-            joined[unread] = self._members.read(self.numbers(addresses[unread]))["story"]
+            if next(segment.derived("story visits", None, count)) >= _FEW_VISITS:
+                joined[chosen] = self.story_members(segment)["story"][rows]
+            else:
+                unread[chosen] = segment.column("number")[rows]
+        if (wanted := (unread > 0) & (unread <= self.grouped.number)).any():
+            joined[wanted] = self._members.read(unread[wanted])["story"]
         return self.grouped.merges.follow(joined)
 
     def address(self, number: int) -> int | None:
@@ -196,6 +206,26 @@ class View:
     def vectors(self, kind: str, addresses: Addresses) -> NDArray[np.float32]:
         model = self.model(kind)
         return self.gather(lambda segment: segment.vectors(kind, model), addresses)
+
+    def recall(
+        self,
+        name: str,
+        addresses: Addresses,
+        fetch: Callable[[list[str]], list[T | None]],
+        size: Callable[[T], int],
+    ) -> list[T | None]:
+        """What `fetch` gives for the ids of these documents, unless it has lately given that.
+
+        It cannot be out of date, since an edit gives a document a new number.
+        """
+        keys = [(name, self._era, number) for number in self.numbers(addresses).tolist()]
+        found = self._recent.get(keys)
+        if missing := [i for i, value in enumerate(found) if value is None]:
+            for i, value in zip(missing, fetch(self.ids(addresses[missing])), strict=True):
+                if value is not None:
+                    found[i] = value
+                    self._recent.put(keys[i], value, size(value))
+        return found
 
     def remembered(self, name: str, addresses: Addresses) -> list[dict[int, Any]]:
         """For each address, a cache that lasts as long as its segment and the gazetteer do."""

@@ -1,14 +1,15 @@
-"""What a process keeps of the segments, within a budget."""
+"""What a process keeps of the segments and of single documents, within a budget."""
 
+from collections import OrderedDict
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from itertools import count
 from threading import Lock
 from typing import Any
 from weakref import WeakSet
 
-import numpy as np
-
 _OTHER_BYTES = 4096  # the guess for a value that is no array
+_ENTRY_BYTES = 300  # what a Recent spends on a key
 _AFTER_EVICTION = 0.9  # of the budget, so that not every addition evicts
 _clock = count()
 
@@ -69,7 +70,33 @@ class Cache:
             self._budget.charge(self, size)
 
 
+class Recent:
+    """Many small values, of which the most recently used `size` bytes stay."""
+
+    def __init__(self, size: int) -> None:
+        self._room, self._lock = size, Lock()
+        self._kept: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+
+    def get(self, keys: Iterable[Hashable]) -> list[Any]:
+        """None for each key that is not kept."""
+        found = []
+        with self._lock:
+            for key in keys:
+                if kept := self._kept.get(key):
+                    self._kept.move_to_end(key)
+                found.append(kept and kept[0])
+        return found
+
+    def put(self, key: Hashable, value: object, size: int) -> None:
+        with self._lock:
+            if key not in self._kept:
+                self._kept[key] = value, size + _ENTRY_BYTES
+                self._room -= size + _ENTRY_BYTES
+            while self._room < 0:
+                self._room += self._kept.popitem(last=False)[1][1]
+
+
 def _size(value: object) -> int:
     if isinstance(value, tuple):
         return sum(map(_size, value))
-    return value.nbytes if isinstance(value, np.ndarray) else _OTHER_BYTES
+    return getattr(value, "nbytes", _OTHER_BYTES)

@@ -10,7 +10,7 @@ from streamgeo.query.filters import Filters
 from streamgeo.query.hits import hits_at
 from streamgeo.query.results import Hit
 from streamgeo.query.selection import Selection
-from streamgeo.query.stories.listing import show_story
+from streamgeo.query.stories.listing import reports_of, show_story
 from streamgeo.query.stories.results import Story
 from streamgeo.query.view import View
 from streamgeo.store.watches import Pending, SavedWatch
@@ -43,9 +43,9 @@ def _digest(view: View, alert: Alert, pending: Sequence[Pending]) -> Alert | Non
         alert.total = len(pending)
         alert.documents = _hits(view, [each.document for each in pending[-_DIGEST_ITEMS:]])[::-1]
         return alert if alert.documents else None
-    ids = np.unique(view.grouped.merges.follow(np.array([each.story for each in pending])))
-    stored = Selection(view, Filters()).values(view.stories)
-    ids, sizes = np.unique(stored[np.isin(stored, ids)], return_counts=True)
+    wanted = np.unique(view.grouped.merges.follow(np.array([each.story for each in pending])))
+    reports = reports_of(Selection(view, Filters()), wanted)
+    ids, sizes = reports.ids, reports.every.lengths()
     largest = ids[np.argsort(-sizes, kind="stable")[:_DIGEST_ITEMS]].tolist()
     alert.total, alert.stories = len(ids), [s for id_ in largest if (s := _story(view, id_))]
     return alert if alert.stories else None

@@ -10,12 +10,12 @@ from streamgeo.arrays.ragged import Ragged, offsets_of
 from streamgeo.errors import LimitError
 from streamgeo.query.counts.groups import GROUPS, Counting, Group, Label
 from streamgeo.query.counts.spots import distinct_pairs
+from streamgeo.query.ranking import distinct, numbered
 from streamgeo.query.results import SPATIAL_GROUPS, Count, Counts
 from streamgeo.query.selection import Selection
 from streamgeo.query.view import Addresses
 
 MAX_ROWS = 250_000
-_NARROW = 1 << 16  # keys within such a range are numbered without sorting
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def counts(selection: Selection, by: Sequence[str], k: int | None, cell_degrees:
     ]
     total = selection.total()
     several = spatial or any(group.owners for group in groups)
-    ungrouped = total - (_distinct(documents) if several else len(documents))
+    ungrouped = total - (distinct([documents]) if several else len(documents))
     taken = selection.condition.taken
     return Counts(",".join(by), total, found, taken, ungrouped, values - len(orders[0]))
 
@@ -81,7 +81,7 @@ def _entries(counting: Counting, groups: list[Group]) -> tuple[Addresses, list[_
         entries = counting.selection.addresses().searchsorted(documents)
     axes, owners = [], None
     for group in groups:
-        keys, codes = _numbered(given := group.keys(counting))
+        keys, codes = numbered(given := group.keys(counting))
         if group.absent is not None:
             codes[given == group.absent] = -1
         if group.owners:
@@ -101,14 +101,6 @@ def _entries(counting: Counting, groups: list[Group]) -> tuple[Addresses, list[_
     ]
 
 
-def _numbered(given: Integers) -> tuple[Integers, Integers]:
-    """Sorted keys that include all that are given, and the position of each among them."""
-    low, high = (int(given.min()), int(given.max())) if len(given) else (0, 0)
-    if -_NARROW < low <= high < _NARROW:
-        return np.arange(low, high + 1, dtype=given.dtype), given.astype(np.intp) - low
-    return np.unique(given, return_inverse=True)
-
-
 def _tally(
     codes: Integers, documents: Addresses, size: int, repeats: bool
 ) -> tuple[Integers, Addresses]:
@@ -118,12 +110,6 @@ def _tally(
     holders = np.zeros(size, np.int64)
     holders[codes] = documents
     return np.bincount(codes, minlength=size), holders
-
-
-def _distinct(documents: Addresses) -> int:
-    seen = np.zeros(documents.max(initial=0) + 1, np.bool_)
-    seen[documents] = True
-    return int(np.count_nonzero(seen))
 
 
 def _order(group: Group, sizes: Integers) -> Integers:
@@ -153,8 +139,8 @@ def _positions(codes: Integers, order: Integers) -> Integers:
 def _labels(
     counting: Counting, axis: _Axis, codes: Integers, holders: Addresses
 ) -> list[Label | None]:
-    distinct, of_row = np.unique(codes, return_inverse=True)
-    labels = axis.group.labels(counting, axis.keys.take(distinct), holders.take(distinct))
+    used, of_row = np.unique(codes, return_inverse=True)
+    labels = axis.group.labels(counting, axis.keys.take(used), holders.take(used))
     return [labels[i] for i in of_row.tolist()]
 
 

@@ -142,7 +142,7 @@ def _languages(_: Counting, keys: Integers, __: Addresses) -> list[Label | None]
 
 def _stories(counting: Counting, keys: Integers, holders: Addresses) -> list[Label | None]:
     """A story is named by the title of one of its documents: choosing the best would take long."""
-    found = load(counting.view, holders, counting.view.ids(holders), [0.0] * len(holders))
+    found = load(counting.view, holders, [0.0] * len(holders))
     return [
         Label(str(key), own.hit.title or own.hit.snippet, str(key)) if own else None
         for key, own in zip(keys.tolist(), found, strict=True)

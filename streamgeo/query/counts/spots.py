@@ -68,7 +68,8 @@ def spots_of(selection: Selection, *, parts_only: bool = False, in_passing: bool
     within = [condition.filters.within] if condition.filters.within else []
     index = "about" if (condition.about or within) and not in_passing else "points"
     points, spots, documents, first = [np.zeros(0, SPOT)], [nothing], [nothing], 0
-    for segment, base, mask in selection:
+    for matches in selection:
+        segment, base, mask = matches.segment, matches.base, matches.mask
         make = partial(_spots, segment, index)
         own, spot, row, confidence = segment.derived(f"spots of {index}", None, make)
         if mask is not None or condition.least_confidence:

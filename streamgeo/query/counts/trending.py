@@ -55,10 +55,10 @@ def trending(view: View, filters: Filters, hours: float | None, k: int) -> Trend
 
     `since` and `until` limit the documents that are looked at, history included.
     """
-    times = Selection(view, filters).times()
+    times = (matching := Selection(view, filters)).times()
     if not len(times):
         return Trending(None, None, [])
-    period = Period.of(times, filters, hours)
+    period = Period.of(matching, filters, hours)
     first = max(period.end - (HISTORY + 1) * period.length + 1, min(int(times.min()), period.end))
     until = from_millis(period.end + 1)
     selection = Selection(view, filters.but(since=from_millis(first), until=until))
@@ -91,8 +91,7 @@ def trending(view: View, filters: Filters, hours: float | None, k: int) -> Trend
     chosen = _varied(sorted(filter(None, rises), reverse=True))[:k]
 
     wanted = np.array([rise.story for rise in chosen if rise.story], np.int64)
-    reports = reports_of(selection, everything.stories, wanted)
-    stories = {id_: describe(view, id_, own, period, 1) for id_, own in reports.items()}
+    stories = {int(s.id): s for s in describe(view, reports_of(selection, wanted), period, 1)}
     rows = np.array([rise.place for rise in chosen], np.intp)
     found = []
     for m, rise in zip(

@@ -31,7 +31,7 @@ def graph(selection: Selection, id_: str, options: Options, depth: int) -> Graph
                     links.setdefault(frozenset((source, hit.id)), (source, hit))
 
     _, addresses, scores = zip(*reached.values(), strict=True)
-    loaded = {d.hit.id: d for d in load(view, np.array(addresses), list(reached), scores) if d}
+    loaded = {d.hit.id: d for d in load(view, np.array(addresses), scores) if d}
     rows = view.store.documents.rows(list(loaded))
     places = rows.features.places
     named = dict(

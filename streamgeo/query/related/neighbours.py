@@ -1,6 +1,5 @@
 """Related documents: scan for candidates, score those exactly, and fold their near-duplicates."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
@@ -91,7 +90,7 @@ def related(selection: Selection, subject: str | Document, options: Options) -> 
     view = selection.view
     found = nearest(selection, *query_of(view, subject), options) if options.k else []
     addresses = np.array([hit.address for hit in found], np.int64)
-    loaded = load(view, addresses, [hit.id for hit in found], [hit.score for hit in found])
+    loaded = load(view, addresses, [hit.score for hit in found])
     hits = [_explain(view, hit, own) for hit, own in zip(found, loaded, strict=True) if own]
     id_ = subject if isinstance(subject, str) else None
     return Related(id_, options.by, options.weights, hits, selection.condition.taken)
@@ -141,11 +140,7 @@ def query_of(view: View, subject: str | Document) -> tuple[Pool, int | None]:
 
 def shared_places(found: Found, loaded: Loaded) -> list[SharedPlace]:
     """The places that a hit shares with the query, those it mentions most first."""
-    if not found.shared:
-        return []
-    named = ((m["place_id"], m["name"]) for m in loaded.mentions)
-    counted = Counter(place for place in named if name_key(place[0]) in found.shared)
-    return [SharedPlace(*place) for place, _ in counted.most_common()]
+    return [SharedPlace(*place) for place in loaded.places if name_key(place[0]) in found.shared]
 
 
 def _vector(query: Pool, address: int | None, kind: str) -> Floats:

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import orjson
 
 from streamgeo.document import dumps
+from streamgeo.query.briefs import snippet, time_of
 from streamgeo.query.filters import Filters
-from streamgeo.query.hits import snippet, time_of
 from streamgeo.query.results import Event, Events
 from streamgeo.query.search.bookmark import Bookmark
 from streamgeo.query.selection import Selection

@@ -1,13 +1,17 @@
 """How well attested a story is, and how fast it is growing."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamgeo.arrays.dtypes import Floats, Integers, Records
+from streamgeo.arrays.dtypes import Floats, Integers, Mask, Records
+from streamgeo.arrays.ragged import Ragged
 from streamgeo.document import now_millis, to_millis
 from streamgeo.query.filters import Filters
+from streamgeo.query.selection import Matches
 
 HOUR = 3_600_000
 _SHORTEST = 60_000
@@ -15,7 +19,10 @@ _SLOWER = 6  # how many times longer a document counts towards a story's usual p
 _FIRST_REPORT = 0.1  # what one report is worth until another bears it out
 
 # One of the documents that a listing is about.
-REPORT = np.dtype([("address", "i8"), ("time", "i8"), ("source", "u8"), ("text", "u4")])
+REPORT = np.dtype(
+    [("story", "i8"), ("address", "i8"), ("time", "i8"), ("source", "u8"), ("text", "u4")],
+    align=True,
+)
 
 
 class Period(NamedTuple):
@@ -25,9 +32,10 @@ class Period(NamedTuple):
     length: int
 
     @classmethod
-    def of(cls, times: Integers, filters: Filters, hours: float | None) -> Self:
+    def of(cls, selection: Iterable[Matches], filters: Filters, hours: float | None) -> Self:
         """It ends with the newest document, or at `until`. A young store gets a shorter one."""
         clock = now_millis()
+        times = np.concatenate([_extremes(matches, clock) for matches in selection])
         past = times[times <= clock]  # one wrong date must not carry "now" into the future
         past = past if len(past) else times
         end = min(to_millis(filters.until) - 1, clock) if filters.until else int(past.max())
@@ -43,31 +51,66 @@ class Period(NamedTuple):
         return int(np.count_nonzero((self.end - times) // self.length == back))
 
 
-def originals(reports: Records) -> Records:
-    """The earliest report of each text, in order of time."""
-    reports = reports.take(np.lexsort((reports["address"], reports["time"])))
-    return reports.take(np.sort(np.unique(reports["text"], return_index=True)[1]))
+def _extremes(matches: Matches, clock: int) -> Integers:
+    """Some of the matches' times, with the first, the last, and the last that has passed."""
+    if matches.mask is None and matches.segment.period[1] <= clock:
+        return np.array(matches.segment.period)
+    times = matches.of(matches.segment.column("time"))
+    return np.array([times.min(), last]) if (last := times.max()) <= clock else times
 
 
-def rising(reports: Records, period: Period) -> float:
-    """Of a story with these originals: their fresh weight, scaled down if that is only its usual.
+@dataclass(frozen=True)
+class Reports:
+    """A row of REPORTs for each of some stories, in order of time."""
 
-    The nth report of one source weighs 1/√n, counted from its latest. Reports without a source
-    each weigh 1.
+    ids: Integers
+    every: Ragged
+    originals: Ragged  # the earliest report of each text
+
+    @classmethod
+    def of(cls, reports: Records) -> Self:
+        """From reports in order of address. The stories come in order of id."""
+        reports = reports.take(np.lexsort((reports["time"], reports["story"])))
+        starts = np.flatnonzero(_changes(reports["story"]))
+        every = Ragged(np.append(starts, len(reports)), reports)
+        first = _turns(reports["story"], reports["text"]) == 1
+        return cls(reports["story"][starts], every, every.where(first))
+
+    def take(self, rows: Integers) -> Self:
+        return type(self)(self.ids[rows], self.every.take(rows), self.originals.take(rows))
+
+    def rising(self, period: Period) -> Floats:
+        """The fresh weight of each story's originals, scaled down if that is only its usual.
+
+        The nth report of one source weighs 1/√n, counted from its latest. Reports without a source
+        each weigh 1.
+        """
+        reports, owners = self.originals.values, self.originals.owners()
+        turns = _turns(owners[::-1], reports["source"][::-1])[::-1]
+        weights = np.where(reports["source"] == 0, 1, 1 / np.sqrt(turns))
+        weights[self.originals.offsets[:-1]] *= _FIRST_REPORT
+        fresh, usual = (
+            np.bincount(owners, weights * period.freshness(reports["time"], slower))
+            for slower in (1, _SLOWER)
+        )
+        return np.sqrt(fresh / np.where(fresh > 0, usual, 1)) * fresh
+
+
+def _turns(groups: Integers, keys: Integers) -> NDArray[np.intp]:
+    """For each, how often its key has come so far in its group.
+
+    >>> _turns(np.array([1, 1, 1, 1, 2, 2]), np.array([7, 0, 7, 7, 9, 7])).tolist()
+    [1, 1, 2, 3, 1, 1]
     """
-    weights = 1 / np.sqrt(_turns(reports["source"][::-1])[::-1])
-    weights[0] *= _FIRST_REPORT
-    fresh, usual = (weights @ period.freshness(reports["time"], slower) for slower in (1, _SLOWER))
-    return float(fresh * np.sqrt(fresh / usual)) if fresh else 0.0
+    order, counted = np.lexsort((keys, groups)), np.arange(len(keys))
+    starts = _changes(groups[order]) | _changes(keys[order])
+    turns = np.empty(len(keys), np.intp)
+    turns[order] = counted + 1 - np.maximum.accumulate(counted * starts)
+    return turns
 
 
-def _turns(sources: NDArray[np.uint64]) -> NDArray[np.intp]:
-    """For each, how often its source has come so far. No source, which is 0, never comes again.
-
-    >>> _turns(np.array([7, 0, 7, 0, 9, 7], np.uint64)).tolist()
-    [1, 1, 2, 1, 1, 3]
-    """
-    order = sources.argsort(kind="stable")
-    turns = np.empty(len(sources), np.intp)
-    turns[order] = np.arange(1, len(sources) + 1) - sources[order].searchsorted(sources[order])
-    return np.where(sources == 0, 1, turns)
+def _changes(values: Integers) -> Mask:
+    """Marks the first value, and each that differs from the one before."""
+    changes = np.ones(len(values), np.bool_)
+    changes[1:] = values[1:] != values[:-1]
+    return changes

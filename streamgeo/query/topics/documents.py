@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +10,10 @@ from numpy.typing import NDArray
 from streamgeo.arrays.dtypes import Mask
 from streamgeo.query.hits import load
 from streamgeo.query.ranking import top
-from streamgeo.query.results import Hit
 from streamgeo.query.selection import Selection
 from streamgeo.query.topics.results import Topic
 from streamgeo.query.topics.where import WEAK
-from streamgeo.query.view import Addresses, View
+from streamgeo.query.view import Addresses
 from streamgeo.store.segments import Segment
 from streamgeo.topics.contextual.model import ContextualTopics
 from streamgeo.topics.features import Model
@@ -27,9 +25,6 @@ Scoring = Callable[[Floats], Iterator[Floats]]  # from vectors to the scores of 
 
 _LISTS = ("documents", "by_place", "terms_only", "place_only")
 _TIE = 1e-3  # a cell's documents tie by place: those that also sound like the topic go first
-
-# By a document's number and the version of the sections.
-_listed: WeakKeyDictionary[Lda | ContextualTopics, dict[tuple[int, int], Hit]] = WeakKeyDictionary()
 
 
 def add_documents(
@@ -46,28 +41,14 @@ def add_documents(
         more = best("by place", peaks.tobytes(), partial(_by_place, peaks))
         scores, addresses = np.vstack([scores, more[0]]), np.vstack([addresses, more[1]])
 
-    hits = _hits(selection.view, model, np.unique(addresses[scores > 0]))
+    shown = np.unique(addresses[scores > 0])
+    loaded = load(selection.view, shown, [0.0] * len(shown))
+    hits = {a: own.hit for a, own in zip(shown.tolist(), loaded, strict=True) if own}
     for row, own in enumerate(zip(scores.tolist(), addresses.tolist(), strict=True)):
         listed = [
             replace(hits[a], score=s) for s, a in zip(*own, strict=True) if s > 0 and a in hits
         ]
         setattr(topics[row % count], _LISTS[row // count], listed)
-
-
-def _hits(view: View, model: Lda | ContextualTopics, addresses: Addresses) -> dict[int, Hit]:
-    """The documents by address. Those of the last listing are not read again."""
-    version, known = view.models.sections.version, _listed.get(model, {})
-    keys = [(number, version) for number in view.numbers(addresses).tolist()]
-    new = [i for i, key in enumerate(keys) if key not in known]
-    loaded = load(view, addresses[new], view.ids(addresses[new]), [0.0] * len(new)) if new else []
-    known = known | {keys[i]: found.hit for i, found in zip(new, loaded, strict=True) if found}
-    _listed[model] = {key: known[key] for key in keys if key in known}
-    stories = view.stories_at(addresses).tolist()  # they may have merged since
-    return {
-        address: replace(known[key], story=str(story) if story else None)
-        for address, key, story in zip(addresses.tolist(), keys, stories, strict=True)
-        if key in known
-    }
 
 
 def _by_place(peaks: Floats, vectors: Floats) -> Iterator[Floats]:
@@ -93,7 +74,7 @@ def _best(
 
     scores, addresses = [], []
     for matches in selection:
-        segment, base, alive = matches
+        segment, base, alive = matches.segment, matches.base, matches.mask
         state = model.version, k, stamp, matches.count()  # rows only ever leave a segment
         own, rows = segment.derived(f"best {kind} {name}", state, partial(search, segment, alive))
         scores.append(own)

@@ -32,7 +32,7 @@ def spell(store: Store, catalog: Catalog, terms: list[int]) -> dict[int, str]:
 
     def holders(selection: Selection) -> list[str]:
         wanted, found = np.array([id_ for id_ in terms if id_ not in words], np.uint32), []
-        for segment, _, alive in selection:
+        for segment, alive in ((matches.segment, matches.mask) for matches in selection):
             counts, postings = segment.postings("terms", wanted)
             owners, rows = np.repeat(wanted, counts), postings["row"].astype(np.intp)
             if alive is not None:

@@ -62,9 +62,9 @@ class Segment(ABC):
             self._cache.put(each, column)
         return columns[name]
 
-    def derived(self, name: str, stamp: object, make: Callable[[], T]) -> T:
+    def derived(self, name: str, stamp: object, make: Callable[[], T], *, anew: bool = False) -> T:
         """What `make` gives, kept while `stamp` stays the same and the budget has room."""
-        if (kept := self._cache.get(name)) and kept.stamp == stamp:
+        if not anew and (kept := self._cache.get(name)) and kept.stamp == stamp:
             return cast(T, kept.value)
         self._cache.put(name, value := make(), stamp)
         return value

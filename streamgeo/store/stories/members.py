@@ -47,6 +47,11 @@ class Merges:
             merges = cls(merges.old, further)
         return merges
 
+    def then(self, later: "Merges") -> Self:
+        """These and some later merges, without sorting or following all again."""
+        at, new = self.old.searchsorted(later.old), later.follow(self.new)
+        return type(self)(np.insert(self.old, at, later.old), np.insert(new, at, later.new))
+
     def pairs(self) -> Numbers:
         return np.column_stack([self.old, self.new])
 
@@ -65,6 +70,8 @@ class Progress:
     number: int  # of the last document that has a story
     stamp: bytes  # differs after every write
     merges: Merges
+    merged: Numbers  # the old ids of the merges, in the order in which they were read
+    edition: bytes | None  # while it stays the same, `merged` only grows
 
 
 class Members:
@@ -81,7 +88,11 @@ class Members:
         self._era = self._redis.connection_pool.era
         self._progress: Progress | None = None
         self._edition: bytes | None = None  # of the list, of which `_items` have been read
+        self._forget_merges()
+
+    def _forget_merges(self) -> None:
         self._items, self._merges = 0, Merges.of(np.zeros((0, 2), np.int64))
+        self._merged = self._merges.old
 
     def position(self) -> int:
         """How far the log has been grouped."""
@@ -106,13 +117,19 @@ class Members:
                 (position, number, stamp, edition), items = transaction.execute()
                 if edition == self._edition or not self._items:
                     break
-                self._items, self._merges = 0, Merges.of(np.zeros((0, 2), np.int64))
+                self._forget_merges()
             if items:
                 pairs = np.frombuffer(b"".join(items), np.int64).reshape(-1, 2)
-                self._merges = Merges.of(np.concatenate([self._merges.pairs(), pairs]))
+                self._merges = self._merges.then(Merges.of(pairs))
+                self._merged = np.append(self._merged, pairs[:, 0])
             self._edition, self._items = edition, self._items + len(items)
             self._progress = Progress(
-                int(position or 0), int(number or 0), stamp or b"", self._merges
+                int(position or 0),
+                int(number or 0),
+                stamp or b"",
+                self._merges,
+                self._merged,
+                edition,
             )
             return self._progress
 
