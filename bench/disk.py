@@ -1,20 +1,29 @@
-"""A store on Kvrocks as it grows: to 100,000 documents, 2 million with --long, or --documents."""
+"""A store on Kvrocks as it grows: to 100,000 documents, 2 million with --long, or --documents.
+
+BENCH_STORE names a folder to keep the stores in. A later run repeats the rows that were measured
+while they grew, adds only what they lack, and times the queries again.
+"""
 
 import gzip
+import os
 import resource
 import subprocess
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from multiprocessing import get_context
 from pathlib import Path
 from random import Random
-from time import perf_counter, process_time
+from time import perf_counter, process_time, sleep
+from typing import NamedTuple
 
 import numpy as np
+import orjson
 
 from bench import corpus
 from bench.harness import STREAMGEO, Bench, Row, at_least, at_most, seconds
 from streamgeo import Index
+from streamgeo.store.backlog import Backlog
 from tests.support import KvrocksServer, RedisServer, Server
 
 PLACES = ("London", "France", "Texas", "China", "Sydney", "Africa", "Iraq", "Scotland")
@@ -23,24 +32,51 @@ CLOSED = 153_000  # documents in the embedded store
 TARGET_MS = {"last week": 25, "everything": 250}
 
 
+class Cost(NamedTuple):
+    seconds: float
+    cpu: float  # seconds, in the command and the server
+    peak_mb: float  # of the command
+
+
 def run(bench: Bench) -> Iterator[Row]:
     size = bench.documents or (2_000_000 if bench.long else 100_000)
     yield from _against_redis(bench)
     yield _closed_store(bench, min(size, CLOSED))
-    stored = 0
-    with KvrocksServer(folder := _folder(bench, "growing")) as server:
+    yield from on_kvrocks(bench, size)
+
+
+def on_kvrocks(bench: Bench, size: int) -> Iterator[Row]:
+    folder = _kept(bench, "kvrocks")
+    notes = folder / "growth.jsonl"
+    notes.touch()
+    yield from (Row(**orjson.loads(line)) for line in notes.read_bytes().splitlines())
+    with KvrocksServer(folder) as server:
         for step in (size // 8, size // 4, size // 2, size):
-            added = corpus.write(bench, bench.scratch / "added.jsonl", step - stored, stored)
-            _, cpu = _ingest(server, added)
-            yield Row(
-                f"{step:,} documents on Kvrocks",
-                f"{cpu / (step - stored) * 1e3:.2f} ms of CPU each",
-            )
-            yield Row("  disk", f"{_disk_bytes(folder) / step / 1e3:.1f} kB each")
-            with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-                yield from fresh.submit(_queries, server.url, server.process.pid, step).result()
-            yield at_most("  the server's peak memory", _peak_mb(server.process.pid), 1500, "MB")
-            stored = step
+            rows = list(_grow(bench, server, folder, step))
+            with notes.open("ab") as file:
+                file.writelines(_noted(row) + b"\n" for row in rows)
+            yield from rows
+        yield from _queries_afresh(server)
+
+
+def _noted(row: Row) -> bytes:
+    return orjson.dumps(vars(row), option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def _grow(bench: Bench, server: Server, folder: Path, size: int) -> Iterator[Row]:
+    with Index(redis_url=server.url) as index:
+        if (stored := len(index)) >= size:
+            return
+        added = corpus.write(bench, bench.scratch / "added.jsonl", size - stored, stored)
+        cost = _ingest(server, added)
+        learning = Backlog(index.store).attempts()["context"]
+    each = cost.cpu / (size - stored) * 1e3
+    yield Row(f"{size:,} documents on Kvrocks", f"{each:.2f} ms of CPU each")
+    yield Row("  disk", f"{_disk_bytes(folder) / size / 1e3:.1f} kB each")
+    yield Row("  the peak memory of ingest, which leads", f"{cost.peak_mb:.0f} MB")
+    yield Row(f"  new contextual topics, at {learning.documents:,}", f"{learning.seconds:.1f} s")
+    yield _queries_afresh(server)[-1]
+    yield at_most("  the server's peak memory", _peak_mb(server.process.pid), 1500, "MB")
 
 
 def _against_redis(bench: Bench) -> Iterator[Row]:
@@ -54,36 +90,54 @@ def _against_redis(bench: Bench) -> Iterator[Row]:
         yield at_most("Redis's memory for a Guardian article", used / count / 1e3, 9, "kB")
     with KvrocksServer(_folder(bench, "kvrocks")) as kvrocks:
         costs.append(_ingest(kvrocks, path))
-    for name, ours, theirs in zip(("the clock", "CPU"), costs[1], costs[0], strict=True):
+    for name, ours, theirs in zip(("the clock", "CPU"), costs[1], costs[0], strict=False):
         peer = f"Redis {theirs / count * 1e3:.2f} ms each"
         yield at_least(f"ingest on Kvrocks against Redis, by {name}", theirs / ours, 0.7, peer)
 
 
 def _closed_store(bench: Bench, size: int) -> Row:
+    folder = _kept(bench, "closed")
+
     def command(*words: object) -> None:
-        where = "--data-dir", str(bench.scratch / "embedded")
+        where = "--data-dir", str(folder)
         subprocess.run([*STREAMGEO, *map(str, words), *where], check=True, capture_output=True)
 
-    command("ingest", corpus.write(bench, bench.scratch / "added.jsonl", size))
+    with Index(data_dir=folder) as index:
+        stored = len(index)
+    if stored < size:
+        command("ingest", corpus.write(bench, bench.scratch / "added.jsonl", size - stored, stored))
     least = min(seconds(lambda: command("search", "France")) for _ in range(3))
     return at_most(f"a search on a closed embedded store of {size:,}", least, 1.5, "s")
 
 
-def _ingest(server: Server, path: Path) -> tuple[float, float]:
-    """The seconds by the clock, and of CPU in the command and the server."""
-
+def _ingest(server: Server, path: Path) -> Cost:
     def cpu() -> float:
         commands = resource.getrusage(resource.RUSAGE_CHILDREN)
         return commands.ru_utime + commands.ru_stime + _cpu_seconds(server.process.pid)
 
-    command, before = [*STREAMGEO, "ingest", str(path), "--redis-url", server.url], cpu()
-    return seconds(lambda: subprocess.run(command, check=True, capture_output=True)), cpu() - before
+    command = [*STREAMGEO, "ingest", str(path), "--redis-url", server.url]
+    started, before, peak = perf_counter(), cpu(), 0.0
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:  # getrusage's peak would include this process's own
+            with suppress(IndexError):  # it has just ended
+                peak = _peak_mb(process.pid)
+            sleep(0.02)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return Cost(perf_counter() - started, cpu() - before, peak)
 
 
-def _queries(url: str, server: int, size: int) -> list[Row]:
+def _queries_afresh(server: Server) -> list[Row]:
+    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+        return fresh.submit(_queries, server.url, server.process.pid).result()
+
+
+def _queries(url: str, server: int) -> list[Row]:
+    """Each kind's time, and lastly the process's memory."""
     rows, random = [], Random(0)
     week = round(7 * 86_400 / corpus.INTERVAL.total_seconds())
     with Index(redis_url=url) as index:
+        size = len(index)
         for period, first in ("last week", max(size - week, 0)), ("everything", 0):
             since = {"since": corpus.FIRST_DAY + first * corpus.INTERVAL} if first else {}
             ids = iter(
@@ -136,4 +190,10 @@ def _disk_bytes(folder: Path) -> int:
 
 def _folder(bench: Bench, name: str) -> Path:
     (folder := bench.scratch / name).mkdir()
+    return folder
+
+
+def _kept(bench: Bench, name: str) -> Path:
+    folder = Path(os.environ.get("BENCH_STORE") or bench.scratch) / name
+    folder.mkdir(parents=True, exist_ok=True)
     return folder
