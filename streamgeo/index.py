@@ -14,6 +14,7 @@ from streamgeo.document import Document, from_millis, now_millis
 from streamgeo.errors import InputError, NotFoundError
 from streamgeo.leader import Leader
 from streamgeo.leader.api import Learning
+from streamgeo.leader.learner import Pace
 from streamgeo.limits import MAX_DOCUMENT_BYTES
 from streamgeo.pipeline.item import Item
 from streamgeo.pipeline.report import Report
@@ -412,7 +413,7 @@ class Index(Queries, StoryQueries, Learning, Watching):
                 on_batch(report)
                 total.include(report)
             with self._leading:
-                self._leader.step(final=total.read >= _BULK, at_once=cores > 1)
+                self._leader.step(total.read >= _BULK, Pace.AT_ONCE if cores > 1 else Pace.IN_TURN)
             self._courier.start()
         finally:
             with self._leading:

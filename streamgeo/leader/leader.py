@@ -11,7 +11,7 @@ from time import monotonic, sleep, time
 from streamgeo.errors import NotReadyError, UnavailableError
 from streamgeo.leader.consumers import CONSUMERS
 from streamgeo.leader.consumers.grid import GridConsumer
-from streamgeo.leader.learner import Learner
+from streamgeo.leader.learner import Learner, Pace
 from streamgeo.leader.schedule import Moment, is_due
 from streamgeo.settings import Settings
 from streamgeo.store.backlog import Attempt, Backlog
@@ -51,12 +51,8 @@ class Leader:
     def leading(self) -> bool:
         return self._since is not None
 
-    def step(self, final: bool = False, *, at_once: bool = False) -> None:
-        """Do what is due, unless another process leads. `final`: no more input is on its way.
-
-        `at_once` learns the models side by side. Each thread keeps memory of its own, which in a
-        worker added 100 MB over time, so it is for a command that is about to end.
-        """
+    def step(self, final: bool = False, pace: Pace = Pace.IN_TURN) -> None:
+        """Do what is due, unless another process leads. `final`: no more input is on its way."""
         with self._lock:
             held = self._lease.fence
             if not self._lease.acquire():
@@ -65,7 +61,7 @@ class Leader:
             if self._lease.fence != held:  # it was lost and won again since the last step
                 self._reset_consumers()
             try:
-                self._work(final, at_once)
+                self._work(final, pace)
             except (LeaseLostError, TrimmedError):  # only a newer leader trims past us
                 self.close()
             except BaseException:
@@ -79,7 +75,8 @@ class Leader:
             try:
                 if position != (position := self._store.log.end()[0]):
                     moved = monotonic()
-                self.step(final=monotonic() - moved >= _REST_SECONDS)
+                at_rest = monotonic() - moved >= _REST_SECONDS
+                self.step(at_rest, Pace.IN_TURN if at_rest else Pace.GENTLE)
                 outage = ""
             except UnavailableError as error:
                 if outage != (outage := str(error)):
@@ -107,7 +104,7 @@ class Leader:
             options, attempts = self._grid.options(), self._backlog.attempts()
             try:
                 self._catch_up(final=True)
-                if errors := self._renew(["context"]):
+                if errors := self._renew(["context"], Pace.IN_TURN):
                     raise errors[0]
             except BaseException:
                 if self._grid.options() != options:
@@ -149,7 +146,7 @@ class Leader:
         for consumer in self._consumers:
             consumer.reset()
 
-    def _work(self, final: bool, at_once: bool) -> None:
+    def _work(self, final: bool, pace: Pace) -> None:
         self._since = self._since or monotonic()
         settings = self._settings
         crowded = self._store.fullness() > NEARLY_FULL
@@ -157,7 +154,7 @@ class Leader:
         self._catch_up(final or crowded)  # what is removed takes memory until it is consumed
         if not settings.frozen and (due := self._due(final, monotonic() - self._since)):
             self._folding.advance(self._lease, final=True)
-            for error in self._renew(due, at_once=at_once):
+            for error in self._renew(due, pace):
                 logger.info("%s", error)
 
     def _catch_up(self, final: bool) -> None:
@@ -202,11 +199,11 @@ class Leader:
         last = {kind: attempts.get(kind, Attempt(0)) for kind in _LEARNED}
         return [kind for kind in _LEARNED if is_due(last[kind], now, every=every, drifted=drifted)]
 
-    def _renew(self, kinds: list[str], *, at_once: bool = False) -> list[NotReadyError]:
+    def _renew(self, kinds: list[str], pace: Pace) -> list[NotReadyError]:
         if "context" in kinds:
             self._folding.drift = None
         with self._keeping_up():
-            return self._learner.renew(kinds, self._lease, at_once=at_once)
+            return self._learner.renew(kinds, self._lease, pace)
 
     @contextmanager
     def _keeping_up(self) -> Iterator[None]:

@@ -3,7 +3,9 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from enum import Enum, auto
+from functools import partial
 from time import monotonic, time
 
 import numpy as np
@@ -20,17 +22,29 @@ from streamgeo.store.segments import Segments
 from streamgeo.store.store import Store
 from streamgeo.store.stories.members import Members
 from streamgeo.store.transaction import Transaction
+from streamgeo.topics.contextual.counts import Counts
 from streamgeo.topics.contextual.model import ContextualTopics
 from streamgeo.topics.contextual.stories import Sample
 from streamgeo.topics.features import Features
 from streamgeo.topics.lda.learning import learn_lda
 from streamgeo.topics.lda.model import Lda
 from streamgeo.topics.models import Published
+from streamgeo.topics.pauses import pause, pausing
 
 logger = logging.getLogger(__name__)
 
 _SAMPLE_TERMS = 1_000_000  # about 4,000 articles, or all of a sample of tweets
 _CHUNK = 500
+
+
+class Pace(Enum):
+    """How much of the machine learning takes."""
+
+    GENTLE = auto()  # a part of one core, beside a stream that must not be delayed
+    IN_TURN = auto()
+    # A thread for each model. Each keeps memory of its own, which in a worker added 100 MB over
+    # time, so this is for a command that is about to end.
+    AT_ONCE = auto()
 
 
 class Learner:
@@ -39,16 +53,17 @@ class Learner:
     def __init__(self, store: Store, grid: Grid, segments: Segments, backlog: Backlog) -> None:
         self._store, self._grid, self._segments, self._backlog = store, grid, segments, backlog
 
-    def renew(self, kinds: Sequence[str], fence: Lease, *, at_once: bool) -> list[NotReadyError]:
+    def renew(self, kinds: Sequence[str], fence: Lease, pace: Pace) -> list[NotReadyError]:
         """Learn and publish each of "lda" and "context" that is in `kinds`, or say why not.
 
-        C must have been folded just before. `at_once` learns them side by side, on two cores.
+        C must have been folded just before.
         """
         commits, documents = self._store.log.end()[1], len(self._store.documents)
         errors = []
         # One thread for BLAS: the matrices are thin, and the other cores have work.
         with threadpool_limits(1), ThreadPoolExecutor() as pool:
-            learned = pool.map(self._learn, kinds) if at_once else map(self._learn, kinds)
+            learn = partial(self._learn, pace=pace)
+            learned = pool.map(learn, kinds) if pace is Pace.AT_ONCE else map(learn, kinds)
             for kind, (model, seconds) in zip(kinds, learned, strict=True):
                 started = monotonic() - seconds
                 if isinstance(model, NotReadyError):
@@ -73,12 +88,13 @@ class Learner:
             yield transaction
         self._segments.seal(fence, self._store.models.current())  # drops the old vectors
 
-    def _learn(self, kind: str) -> tuple[Lda | ContextualTopics | NotReadyError, float]:
+    def _learn(self, kind: str, pace: Pace) -> tuple[Lda | ContextualTopics | NotReadyError, float]:
         """The next model, or why there is none; and the seconds that it took."""
         logger.info("Learning a new %s model", kind)
         started = monotonic()
         try:
-            model = self._next_lda() if kind == "lda" else self._next_context()
+            with pausing() if pace is Pace.GENTLE else nullcontext():
+                model = self._next_lda() if kind == "lda" else self._next_context()
         except NotReadyError as error:
             return error, monotonic() - started
         return model, monotonic() - started
@@ -98,7 +114,12 @@ class Learner:
         from streamgeo.topics.contextual.learning import learn_contextual  # imports SciPy
 
         previous = self._store.models.current().context
-        return learn_contextual(self._grid.rows.read, self._grid.options(), previous, self._sample)
+        return learn_contextual(self._counts, self._grid.options(), previous, self._sample)
+
+    def _counts(self) -> Iterator[Counts]:
+        for part in self._grid.rows.read():
+            pause()
+            yield part
 
     def _sample(self) -> Sample:
         """Documents at random, with their stories. One that has none yet is a story by itself."""
@@ -113,6 +134,7 @@ def _first(chunks: Iterable[Rows]) -> Iterator[Rows]:
     """As many chunks as make a sample."""
     documents = terms = 0
     for rows in chunks:
+        pause()
         yield rows
         documents, terms = documents + len(rows), terms + len(rows.features.terms.values)
         if documents >= SAMPLE or terms >= _SAMPLE_TERMS:

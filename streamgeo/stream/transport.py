@@ -38,6 +38,9 @@ _OVERSHOOT = 1.25  # a fetch is split only if it is this much larger
 _BATCH_SECONDS = 1.0  # slow stages get smaller batches, so that rebalances are not kept waiting
 _TAKE = 16  # records taken at a time, and so the most by which a fetch overshoots _BATCH_BYTES
 _POLL_SECONDS = 0.5
+# What was read ahead is only what came first during the last batch. Waiting for the rest, for up to
+# this share of that batch's time, spares it a whole batch more of delay.
+_TOP_UP_SHARE, _LONGEST_TOP_UP_SECONDS = 0.25, 0.02
 
 Offsets = Mapping[TopicPartition, int]
 
@@ -158,22 +161,22 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
         )
         return self.reader
 
-    async def fetch(self, limit: int) -> Fetch:
-        """Take what has arrived, up to `limit` records, waiting only if there is nothing."""
+    async def fetch(self, limit: int, top_up: float) -> Fetch:
+        """Up to `limit` records: those read ahead, and any that `top_up` seconds more bring."""
         consumer = self.reader
         records: defaultdict[TopicPartition, list[ConsumerRecord]] = defaultdict(list)
         count = size = 0
-        while not (full := count >= limit or size >= _BATCH_BYTES):
-            wait_ms = 0 if count else _POLL_SECONDS * 1000
-            taken = await consumer.getmany(
-                timeout_ms=wait_ms, max_records=min(_TAKE, limit - count)
-            )
-            if not taken:
-                break
-            for partition, run in taken.items():
-                records[partition] += run
-                count += len(run)
-                size += sum(record.serialized_value_size for record in run)
+        for is_read_ahead in True, False:
+            wait = 0 if is_read_ahead else top_up if count else _POLL_SECONDS
+            while not (full := count >= limit or size >= _BATCH_BYTES):
+                most = min(_TAKE, limit - count)
+                if not (taken := await consumer.getmany(timeout_ms=wait * 1000, max_records=most)):
+                    break
+                wait = 0
+                for partition, run in taken.items():
+                    records[partition] += run
+                    count += len(run)
+                    size += sum(record.serialized_value_size for record in run)
         # Positions, unlike the records' offsets, also pass a transaction's closing marker.
         assignment = consumer._subscription.subscription.assignment
         consumed = assignment.all_consumed_offsets() if assignment else {}
@@ -218,7 +221,7 @@ class BatchConsumer(driver.Consumer):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._limit = _TAKE
+        self._limit, self._top_up = _TAKE, 0.0
         self._finishing = False
         self._in_batch = asyncio.Lock()
         self._batch_acked = asyncio.Event()
@@ -240,7 +243,7 @@ class BatchConsumer(driver.Consumer):
             if not self.flow_active:
                 await self.can_resume_flow.wait()
             generation = self.app.consumer_generation_id
-            fetch = await self.thread.call_thread(self.thread.fetch, self._limit)
+            fetch = await self.thread.call_thread(self.thread.fetch, self._limit, self._top_up)
             async with self._in_batch:
                 ours = self.flow_active and generation == self.app.consumer_generation_id
                 if ours and not self._finishing and await self._report_gaps(fetch):
@@ -262,10 +265,11 @@ class BatchConsumer(driver.Consumer):
             self._batch_acked.clear()
             await self.callback(self._as_one_message(records))
             await self._batch_acked.wait()
-        self._done = fetch.positions
-        if monotonic() - started > 2 * _BATCH_SECONDS:
+        self._done, seconds = fetch.positions, monotonic() - started
+        self._top_up = min(seconds * _TOP_UP_SHARE, _LONGEST_TOP_UP_SECONDS)
+        if seconds > 2 * _BATCH_SECONDS:
             self._limit = max(1, self._limit // 2)
-        elif fetch.full and monotonic() - started < _BATCH_SECONDS:
+        elif fetch.full and seconds < _BATCH_SECONDS:
             self._limit *= 2
         self._limit = min(self._limit, self.app.batch)
         if fetch.full:

@@ -13,7 +13,7 @@ from streamgeo.document import Document
 from streamgeo.errors import NotReadyError
 from streamgeo.leader import Leader, schedule
 from streamgeo.leader.consumers import grid as grid_consumer
-from streamgeo.leader.learner import Learner
+from streamgeo.leader.learner import Learner, Pace
 from streamgeo.sources import read
 from streamgeo.store.grid import Grid
 from streamgeo.store.log import TrimmedError
@@ -50,16 +50,17 @@ def test_earlier_documents_get_their_vectors_and_a_new_leader_resumes(index):
     assert index.catalog.models().lda.learned == 400
 
 
-def test_models_learned_side_by_side_are_those_learned_in_turn(index):
+@pytest.mark.parametrize("pace", [Pace.AT_ONCE, Pace.GENTLE])
+def test_models_are_the_same_at_any_pace(index, pace):
     with Index(index.settings, namespace=f"{index.settings.namespace}b") as other:
         for each in index, other:
             commit(each.store, documents(200))
             with closing(Leader(each.store, each.settings)) as leader:
-                leader.step(final=True, at_once=each is other)
+                leader.step(final=True, pace=pace if each is other else Pace.IN_TURN)
         assert versions(other) == versions(index) == {"lda": 1, "context": 1}
-        in_turn, at_once = index.catalog.models(), other.catalog.models()
-    assert at_once.lda.learned == in_turn.lda.learned == 200
-    assert at_once.context.terms == pytest.approx(in_turn.context.terms, abs=1e-4)
+        in_turn, paced = index.catalog.models(), other.catalog.models()
+    assert paced.lda.learned == in_turn.lda.learned == 200
+    assert paced.context.terms == pytest.approx(in_turn.context.terms, abs=1e-4)
 
 
 def test_a_replay_teaches_nothing(index):

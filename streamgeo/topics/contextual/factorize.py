@@ -7,6 +7,7 @@ held transposed throughout, with a row for each term.
 import numpy as np
 from scipy.sparse import csr_array
 
+from streamgeo.topics.pauses import pause
 from streamgeo.topics.vocabulary import Floats
 
 Factors = tuple[Floats, Floats]
@@ -36,6 +37,7 @@ def _subspace(
         right *= np.float32(1e-3)  # noise keeps the columns independent
         right[:, : min(width, start.shape[1])] += start[:, :width]
     for _ in range(rounds):
+        pause()
         left = np.linalg.qr(matrix @ right - mean @ right)[0]
         right = matrix.T @ left - np.outer(mean, left.sum(axis=0))
     rotation = np.linalg.eigh(right.T.astype(float) @ right)[1][:, : -k - 1 : -1].astype("f4")
@@ -87,6 +89,7 @@ def _nmf(matrix: csr_array, k: int, start: Floats | None) -> Factors:
     w, h = np.zeros((k, matrix.shape[0]), np.float32), np.array(start.T.clip(0), order="C")
     ahead, explained = h, 0.0
     for _ in range(_NMF_ROUNDS):
+        pause()
         _improve(w, (matrix @ ahead.T).T, ahead @ ahead.T, sweeps=3)
         before, pulled, gram = h.copy(), (matrix.T @ w.T).T, w @ w.T
         _improve(h, pulled, gram, sweeps=1)

@@ -5,6 +5,7 @@ import numpy as np
 from streamgeo.arrays.ragged import Ragged
 from streamgeo.errors import NotReadyError
 from streamgeo.topics.lda.model import Lda, content_counts, infer, term_probabilities
+from streamgeo.topics.pauses import pause
 from streamgeo.topics.vocabulary import Bags, Floats, Vocabulary
 
 MAX_TERMS = 30_000
@@ -69,6 +70,7 @@ def _fit(bags: Bags, old: Floats, recent: Floats, passes: int) -> Floats:
     for _ in range(passes):
         total = np.zeros_like(old)
         for start in range(0, len(bags), batch):
+            pause()
             tally = np.zeros_like(old)
             infer(bags.part(start, start + batch), term_probabilities(old + recent), tally)
             recent *= _FADING
