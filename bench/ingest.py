@@ -1,5 +1,6 @@
 """The whole pipeline into the embedded store, and how quickly commands start."""
 
+import compileall
 import os
 import subprocess
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from typing import Any
 
 import orjson
 
+import streamgeo
 from bench import corpus
 from bench.harness import STREAMGEO, Bench, Row, at_least, at_most, one_core, seconds, speedup
 from streamgeo import Index
@@ -29,6 +31,7 @@ def command(*arguments: object, input: bytes = b"", **variables: str) -> float:
 
 
 def run(bench: Bench) -> Iterator[Row]:
+    compileall.compile_dir(streamgeo.__path__[0], quiet=1)  # as installing does
     yield from start_up(bench.scratch)
     command("demo")  # so that no run below pays for compiling
     yield from unseen_articles(bench)

@@ -16,6 +16,7 @@ from streamgeo.leader import Leader
 from streamgeo.leader.api import Learning
 from streamgeo.leader.learner import Pace
 from streamgeo.limits import MAX_DOCUMENT_BYTES
+from streamgeo.pipeline.garbage import seldom_collecting
 from streamgeo.pipeline.item import Item
 from streamgeo.pipeline.report import Report
 from streamgeo.query.api import Queries
@@ -404,6 +405,7 @@ class Index(Queries, StoryQueries, Learning, Watching):
             finally:
                 self._leading.release()
 
+    @seldom_collecting()
     def _total(
         self, reports: Iterable[Report], on_batch: Callable[[Report], None], cores: int = 1
     ) -> Report:
