@@ -8,9 +8,10 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from streamgeo.arrays.dtypes import Mask, Records
+from streamgeo.arrays.dtypes import Integers, Mask, Records
 from streamgeo.document import to_millis
 from streamgeo.query.filters import DEFAULT_RADIUS_KM, Filters
+from streamgeo.query.pins import pins_of
 from streamgeo.query.results import Taken
 from streamgeo.query.shapes.areas import Area, Box, Circle
 from streamgeo.query.words.matching import Words
@@ -93,16 +94,17 @@ class Condition:
             yield in_period
         join = np.logical_and if filters.match == "all" else np.logical_or
         if self.named:
-            yield reduce(join, (_marked(segment, self.postings(segment)[k]) for k in self.named))
+            each = (self.postings(segment)[key] for key in self.named)
+            yield reduce(join, (_marked(segment, own["row"]) for own in each))
         if self.about:
             each = (self.postings(segment)[key] for key in self.about)
-            yield reduce(join, (_marked(segment, p.compress(p["about_within"] > 0)) for p in each))
+            yield reduce(join, (_marked(segment, p["row"][p["about_within"] > 0]) for p in each))
         for area in self.areas:
             yield self._in_area(segment, "points", area)
         if filters.within:
             yield self._in_area(segment, "about", filters.within)
         if self.least_confidence and not (self.keys or self.areas or filters.within):
-            yield _marked(segment, self._sure(segment.column("places.values")))
+            yield _marked(segment, self._sure(segment.column("places.values"))["row"])
         if filters.source:
             yield segment.column("source") == np.uint64(name_key(filters.source))
         if filters.lang:
@@ -119,8 +121,14 @@ class Condition:
         return (since <= times) & (times < until)
 
     def _in_area(self, segment: Segment, index: str, area: Area) -> Mask:
-        points = self._sure(segment.postings(index, area.bands())[1])
-        return _marked(segment, points.compress(area.holds(points)))
+        if not (segment.resident and segment.revisited(index)):
+            points = self._sure(segment.postings(index, area.bands())[1])
+            return _marked(segment, points["row"][area.holds(points)])
+        pins = pins_of(segment, index)
+        rows = pins.row[chosen := pins.at(pins.inside(area))[1]]
+        if self.least_confidence:
+            rows = rows[pins.confidence[chosen] >= self.least_confidence]
+        return _marked(segment, rows)
 
     def _sure(self, postings: Records) -> Records:
         if not self.least_confidence:
@@ -128,7 +136,7 @@ class Condition:
         return postings.compress(postings["confidence"] >= self.least_confidence)
 
 
-def _marked(segment: Segment, postings: Records) -> Mask:
+def _marked(segment: Segment, rows: Integers) -> Mask:
     mask = np.zeros(segment.rows, np.bool_)
-    mask[postings["row"].astype(np.intp)] = True
+    mask[rows.astype(np.intp)] = True
     return mask

@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from streamgeo.topics.lda.model import Lda
 
 
+_SPARSE = 32  # with fewer than one address in so many, a search is quicker than a table
+
+
 @dataclass
 class Matches:
     """The matches in one segment. `base` is the address of its first row; no mask means all."""
@@ -96,6 +99,15 @@ class Selection:
 
     def addresses(self) -> Addresses:
         return np.concatenate([np.zeros(0, np.int64), *[m.rows() + m.base for m in self]])
+
+    def positions(self, addresses: Addresses) -> NDArray[np.intp]:
+        """Where each of these matches is among all of them."""
+        own = self.addresses()
+        if len(addresses) * _SPARSE < (size := len(self.view.snapshot.segments) * MAX_ROWS):
+            return own.searchsorted(addresses)
+        positions = np.empty(size, np.intp)
+        positions[own] = np.arange(len(own))
+        return positions.take(addresses)
 
     def values(self, column: Callable[[Segment], Array]) -> Array:
         """What a column of each segment has for the matches, in order of address."""

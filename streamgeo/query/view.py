@@ -6,7 +6,6 @@ Addresses are in the order of arrival, and mean nothing outside their view.
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, lru_cache
-from itertools import count
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -36,7 +35,6 @@ T = TypeVar("T")
 Addresses = NDArray[np.int64]
 
 _NAMESAKES = 40
-_FEW_VISITS = 3
 _NOT_LEARNED = {
     "lda": f"There is no LDA model yet. Ingest {MIN_DOCUMENTS} documents or more, with learning "
     "not frozen.",
@@ -159,7 +157,7 @@ class View:
         """The stories of a few documents, with whole columns only for a process that comes back."""
         joined, unread = np.zeros((2, len(addresses)), np.int64)
         for segment, rows, chosen in self._by_segment(addresses):
-            if next(segment.derived("story visits", None, count)) >= _FEW_VISITS:
+            if segment.revisited("stories"):
                 joined[chosen] = self.story_members(segment)["story"][rows]
             else:
                 unread[chosen] = segment.column("number")[rows]

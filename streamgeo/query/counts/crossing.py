@@ -1,11 +1,12 @@
 """Counts of the matching documents by one group, or by each pair of the values of two."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from streamgeo.arrays.dtypes import Integers
+from streamgeo.arrays.dtypes import Array, Integers
 from streamgeo.arrays.ragged import Ragged, offsets_of
 from streamgeo.errors import LimitError
 from streamgeo.query.counts.groups import GROUPS, Counting, Group, Label
@@ -30,6 +31,14 @@ class _Axis:
     codes: Integers
 
 
+class _Table(NamedTuple):
+    """The rows that have documents: their codes, how many documents, and one of those."""
+
+    codes: tuple[Integers, ...]
+    sizes: Integers
+    holders: Addresses
+
+
 def counts(selection: Selection, by: Sequence[str], k: int | None, cell_degrees: float) -> Counts:
     """The rows of the first group's `k` largest values or, by day, of its last `k`."""
     counting, groups = Counting(selection, cell_degrees), [GROUPS[name] for name in by]
@@ -41,32 +50,33 @@ def counts(selection: Selection, by: Sequence[str], k: int | None, cell_degrees:
 
     spatial = any(group.spatial for group in groups)
     repeats = spatial and list(by) != ["place"]  # a document may be twice in one row
-    tallies = [
-        _tally(own, documents, len(a.keys), repeats) for a, own in zip(axes, codes, strict=True)
-    ]
-    orders = [_order(a.group, sizes) for a, (sizes, _) in zip(axes, tallies, strict=True)]
+    shape = [len(axis.keys) for axis in axes]
+    table = _table(codes, shape, documents, repeats)
+    orders = []
+    for i, (axis, other) in enumerate(zip(axes, axes[::-1], strict=True)):
+        totals: Array = np.bincount(table.codes[i], table.sizes, shape[i])
+        if other is not axis and other.group.several and not axis.group.in_order:
+            alone = _table([codes[i]], [shape[i]], documents, True)  # rows may share a document
+            totals[alone.codes[0]] = alone.sizes
+        orders.append(_order(axis.group, totals))
     values = len(orders[0])
     if k := k or (groups[0].default_k if len(by) == 1 else None):
         orders[0] = orders[0][-k:] if groups[0].in_order else orders[0][:k]
-    if len(by) == 1:
-        rows, sizes = [orders[0]], tallies[0][0].take(orders[0])
-    else:
-        rows, sizes = _crossed(codes, orders, documents, repeats)
-    if len(sizes) > MAX_ROWS:
+    ranks = list(map(_positions, table.codes, orders))
+    rows = np.lexsort(ranks[::-1])
+    if len(rows := rows[ranks[0].take(rows) >= 0]) > MAX_ROWS:
         raise LimitError(
-            f"The table would have {len(sizes):,} rows; the limit is {MAX_ROWS:,}. "
+            f"The table would have {len(rows):,} rows; the limit is {MAX_ROWS:,}. "
             "Add a filter, or give k."
         )
 
     labels = [
-        _labels(counting, axis, own, holders)
-        for axis, own, (_, holders) in zip(axes, rows, tallies, strict=True)
+        _labels(counting, axis, own.take(rows), table.holders.take(rows))
+        for axis, own in zip(axes, table.codes, strict=True)
     ]
-    found = [
-        _count(by, own, n) for n, *own in zip(sizes.tolist(), *labels, strict=True) if all(own)
-    ]
+    found = list(_counts(by, labels, table.sizes.take(rows).tolist()))
     total = selection.total()
-    several = spatial or any(group.owners for group in groups)
+    several = any(group.several for group in groups)
     ungrouped = total - (distinct([documents]) if several else len(documents))
     taken = selection.condition.taken
     return Counts(",".join(by), total, found, taken, ungrouped, values - len(orders[0]))
@@ -78,7 +88,7 @@ def _entries(counting: Counting, groups: list[Group]) -> tuple[Addresses, list[_
     documents = counting.spots.document if spatial else counting.selection.addresses()
     entries: Integers | slice = slice(None)  # each one's document, by position among the matches
     if spatial and not all(group.spatial for group in groups):
-        entries = counting.selection.addresses().searchsorted(documents)
+        entries = counting.selection.positions(documents)
     axes, owners = [], None
     for group in groups:
         keys, codes = numbered(given := group.keys(counting))
@@ -101,32 +111,23 @@ def _entries(counting: Counting, groups: list[Group]) -> tuple[Addresses, list[_
     ]
 
 
-def _tally(
-    codes: Integers, documents: Addresses, size: int, repeats: bool
-) -> tuple[Integers, Addresses]:
-    """How many distinct documents each code has, and one of them."""
+def _table(codes: list[Integers], shape: list[int], documents: Addresses, repeats: bool) -> _Table:
+    """With `repeats`, a document may come twice with the same codes, and counts once."""
+    cells, cell = numbered(codes[0] if len(codes) == 1 else codes[0] * shape[1] + codes[1])
     if repeats:
-        codes, documents = distinct_pairs(codes, documents)
-    holders = np.zeros(size, np.int64)
-    holders[codes] = documents
-    return np.bincount(codes, minlength=size), holders
+        cell, documents = distinct_pairs(cell, documents)
+    holders = np.zeros(len(cells), np.int64)
+    holders[cell] = documents
+    used = np.flatnonzero(sizes := np.bincount(cell))
+    if not len(used):
+        return _Table((used,) * len(codes), used, used)
+    return _Table(np.unravel_index(cells.take(used), shape), sizes.take(used), holders.take(used))
 
 
-def _order(group: Group, sizes: Integers) -> Integers:
+def _order(group: Group, sizes: Array) -> Integers:
     """The codes that have documents, in the order in which they are listed."""
     codes = np.flatnonzero(sizes)
     return codes if group.in_order else codes[np.argsort(-sizes[codes], kind="stable")]
-
-
-def _crossed(
-    codes: list[Integers], orders: list[Integers], documents: Addresses, repeats: bool
-) -> tuple[list[Integers], Integers]:
-    """The two codes of each row of the table, in order, and its number of documents."""
-    first, second = map(_positions, codes, orders)
-    kept, width = first >= 0, max(len(orders[1]), 1)
-    cells, cell = np.unique(first[kept] * width + second[kept], return_inverse=True)
-    rows = [orders[0].take(cells // width), orders[1].take(cells % width)]
-    return rows, _tally(cell, documents[kept], len(cells), repeats)[0]
 
 
 def _positions(codes: Integers, order: Integers) -> Integers:
@@ -139,21 +140,20 @@ def _positions(codes: Integers, order: Integers) -> Integers:
 def _labels(
     counting: Counting, axis: _Axis, codes: Integers, holders: Addresses
 ) -> list[Label | None]:
-    used, of_row = np.unique(codes, return_inverse=True)
-    labels = axis.group.labels(counting, axis.keys.take(used), holders.take(used))
+    used, firsts, of_row = np.unique(codes, return_index=True, return_inverse=True)
+    labels = axis.group.labels(counting, axis.keys.take(used), holders.take(firsts))
     return [labels[i] for i in of_row.tolist()]
 
 
-def _count(by: Sequence[str], labels: list[Label], size: int) -> Count:
+def _counts(
+    by: Sequence[str], labels: list[list[Label | None]], sizes: list[int]
+) -> Iterator[Count]:
     """With two spatial groups, the point and the place are those of the finer."""
-    named = dict(zip(by, labels, strict=True))
-    finest = next((named[name] for name in SPATIAL_GROUPS if name in named), labels[0])
-    return Count(
-        key="|".join([label.key for label in labels]),
-        name=", ".join([label.name for label in labels]),
-        count=size,
-        lat=finest.lat,
-        lon=finest.lon,
-        groups={name: label.value for name, label in named.items()},
-        place=finest.place,
-    )
+    finest = next((by.index(name) for name in SPATIAL_GROUPS if name in by), 0)
+    for size, first, last in zip(sizes, labels[0], labels[-1], strict=True):
+        if first and last:
+            key, name, point = first.key, first.name, last if finest else first
+            if len(by) > 1:
+                key, name = f"{key}|{last.key}", f"{name}, {last.name}"
+            groups = {by[0]: first.value, by[-1]: last.value}
+            yield Count(key, name, size, point.lat, point.lon, groups, point.place)

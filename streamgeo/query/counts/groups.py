@@ -69,6 +69,11 @@ class Group(NamedTuple):
     # If a document may have any number of keys: each key's document, by position among the matches.
     owners: Callable[[Counting], Integers] | None = None
 
+    @property
+    def several(self) -> bool:
+        """Whether a document may have more than one of its values."""
+        return self.spatial or self.owners is not None
+
 
 def plain(text: str) -> Label:
     return Label(text, text, text)

@@ -1,51 +1,51 @@
 """Where the matching documents are: distinct spots, and which documents are at each."""
 
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from streamgeo.arrays.dtypes import Integers, Mask, Records
-from streamgeo.arrays.ragged import joined
+from streamgeo.arrays.ragged import Ragged, joined, offsets_of
+from streamgeo.query.pins import SPOT, Pins, pins_of
 from streamgeo.query.selection import Selection
-from streamgeo.query.shapes.areas import Box
+from streamgeo.query.shapes.areas import Area, Box
 from streamgeo.query.view import Addresses
-from streamgeo.store.segments import Segment
-from streamgeo.store.segments.columns import POINT
-from streamgeo.topics.features import LEVELS
-
-# A POINT with the keys of the areas that it lies in: one for each of LEVELS, then any other.
-SPOT = np.dtype([*POINT.descr, ("areas", "u8", (len(LEVELS) + 1,))])
 
 _ADDRESS_BITS = 32
-_MOST_ANCESTORS = 4
 
 
-class Spots(NamedTuple):
-    """A spot is a place within one segment, or one document's own coordinates.
-
-    There are far fewer spots than pairs of a spot and a document, so work is done on spots.
-    """
+@dataclass(frozen=True)
+class Spots:
+    """The spots of several segments, which may each have the same place. None is empty."""
 
     points: Records  # a SPOT for each spot
-    spot: NDArray[np.intp]  # of each pair
-    document: Addresses  # of each pair
+    documents: Ragged  # each one's addresses, in order
+
+    @cached_property
+    def spot(self) -> NDArray[np.int64]:
+        """Of each pair of a spot and a document."""
+        return self.documents.owners()
+
+    @property
+    def document(self) -> Addresses:
+        """Likewise."""
+        return self.documents.values
 
     def where(self, keep: Mask) -> "Spots":
         """Only the marked spots."""
-        pairs, renumbered = keep.take(self.spot).nonzero()[0], keep.cumsum() - 1
-        spot, document = renumbered.take(self.spot.take(pairs)), self.document.take(pairs)
-        return Spots(self.points.compress(keep), spot, document)
+        sizes = self.sizes()
+        kept = Ragged(offsets_of(sizes[keep]), self.document[keep.repeat(sizes)])
+        return Spots(self.points.compress(keep), kept)
 
-    def sizes(self) -> NDArray[np.intp]:
-        return np.bincount(self.spot, minlength=len(self.points))
+    def sizes(self) -> NDArray[np.int64]:
+        return self.documents.lengths()
 
     def newest(self) -> Addresses:
         """The last document at each spot."""
-        newest = np.zeros(len(self.points), np.int64)
-        np.maximum.at(newest, self.spot, self.document)
-        return newest
+        return self.document.take(self.documents.offsets[1:] - 1)
 
 
 class Places(NamedTuple):
@@ -67,29 +67,27 @@ def spots_of(selection: Selection, *, parts_only: bool = False, in_passing: bool
     condition, nothing = selection.condition, np.zeros(0, np.int64)
     within = [condition.filters.within] if condition.filters.within else []
     index = "about" if (condition.about or within) and not in_passing else "points"
-    points, spots, documents, first = [np.zeros(0, SPOT)], [nothing], [nothing], 0
+    areas = [a for a in (*condition.areas, *within) if isinstance(a, Box) or not in_passing]
+    keys = (condition.about or condition.named) if parts_only else []
+    points, counts, documents = [np.zeros(0, SPOT)], [nothing], [nothing]
     for matches in selection:
-        segment, base, mask = matches.segment, matches.base, matches.mask
-        make = partial(_spots, segment, index)
-        own, spot, row, confidence = segment.derived(f"spots of {index}", None, make)
-        if mask is not None or condition.least_confidence:
-            kept = confidence >= condition.least_confidence
-            pairs = (kept if mask is None else kept & mask.take(row)).nonzero()[0]
-            spot, row = spot.take(pairs), row.take(pairs)
-        points.append(own)
-        spots.append(spot + first)
-        documents.append(row + base)
-        first += len(own)
-    found = Spots(joined(points), np.concatenate(spots), np.concatenate(documents))
-    keep = found.sizes() > 0
-    for area in (*condition.areas, *within):
-        if isinstance(area, Box) or not in_passing:
-            keep &= area.holds(found.points)
-    if parts_only and (keys := condition.about or condition.named):
-        wanted = np.array(keys, np.uint64)
-        inside = np.isin(found.points["areas"], wanted).any(axis=1)
-        keep &= inside | np.isin(found.points["place"], wanted)
-    return found if keep.all() else found.where(keep)
+        pins = pins_of(matches.segment, index)
+        if not len(spots := _wanted(pins, areas, keys)):
+            continue
+        sizes, chosen = pins.at(spots)
+        rows = pins.row[chosen].astype(np.intp)
+        kept = None if matches.mask is None else matches.mask.take(rows)
+        if condition.least_confidence:
+            sure = pins.confidence[chosen] >= condition.least_confidence
+            kept = sure if kept is None else sure & kept
+        if kept is not None and len(left := kept.nonzero()[0]) < len(rows):
+            sizes, rows = np.diff(left.searchsorted(offsets_of(sizes))), rows.take(left)
+            spots, sizes = spots[sizes > 0], sizes[sizes > 0]
+        points.append(pins.spots.take(spots))
+        counts.append(sizes)
+        documents.append(rows + matches.base)
+    offsets = offsets_of(np.concatenate(counts))
+    return Spots(joined(points), Ragged(offsets, np.concatenate(documents)))
 
 
 def distinct_pairs(codes: Integers, documents: Addresses) -> tuple[Integers, Addresses]:
@@ -108,21 +106,14 @@ def places_of(spots: Spots) -> Places:
     return Places(keys, sizes * (keys > 0), newest, of_spot)
 
 
-def _spots(
-    segment: Segment, index: str
-) -> tuple[Records, NDArray[np.intp], NDArray[np.intp], Integers]:
-    """The segment's spots, and the spot, row and confidence of each point in the index."""
-    points = segment.column(f"{index}.values")
-    identities = np.where(points["place"] > 0, points["place"], points["row"])
-    _, firsts, spot = np.unique(identities, return_index=True, return_inverse=True)
-    spots = np.zeros(len(firsts), SPOT)
-    spots[list(POINT.names or ())] = points.take(firsts)
-    keys, areas = segment.column("places.keys"), segment.column("places.areas")
-    climbing = np.flatnonzero(spots["place"])
-    at = spots["place"][climbing]
-    for _ in range(_MOST_ANCESTORS + 1):
-        area = areas.take(keys.searchsorted(at))
-        # The outermost ancestor comes last, so it is what stays in the column NO_LEVEL.
-        spots["areas"][climbing, area["level"]] = at
-        climbing, at = climbing[area["parent"] > 0], area["parent"][area["parent"] > 0]
-    return spots, spot, points["row"].astype(np.intp), points["confidence"].copy()
+def _wanted(pins: Pins, areas: list[Area], keys: list[int]) -> Integers:
+    """The spots that are in every area, and in one of the places if there are any."""
+    spots = pins.inside(areas[0]) if areas else np.arange(len(pins.spots))
+    for area in areas[1:]:
+        spots = spots[area.holds(pins.spots.take(spots))]
+    if keys:
+        inside = np.zeros(len(pins.spots), np.bool_)
+        for key in keys:
+            inside |= (pins.within == np.uint64(key)).any(axis=0)
+        spots = spots[inside.take(spots)]
+    return spots

@@ -74,7 +74,7 @@ def trending(view: View, filters: Filters, hours: float | None, k: int) -> Trend
     places = places_of(spots)
     place_of, row_of = (
         places.of_spot.take(spots.spot),
-        selection.addresses().searchsorted(spots.document),
+        selection.positions(spots.document),
     )
     counts = np.bincount(place_of[everything.ages[row_of] == 0], minlength=len(places.keys))
     busy = np.flatnonzero((counts >= LEAST_DOCUMENTS).take(place_of))

@@ -30,7 +30,7 @@ class Area(ABC):
 
     def bands(self) -> NDArray[np.uint8]:
         """The keys under which the index keeps the points that may lie here."""
-        south, north = band(np.clip(self._latitudes(), -90, 90).astype(np.float32))
+        south, north = band(np.clip(self.latitudes(), -90, 90).astype(np.float32))
         return np.arange(south, north + 1, dtype=np.uint8)
 
     def holds(self, points: Records) -> Mask:
@@ -38,7 +38,8 @@ class Area(ABC):
         return self._covers(lat, lon) & is_point(points, self._reach_km())
 
     @abstractmethod
-    def _latitudes(self) -> tuple[float, float]: ...
+    def latitudes(self) -> tuple[float, float]:
+        """Its southern and northern edge."""
 
     @abstractmethod
     def _reach_km(self) -> float: ...
@@ -53,7 +54,7 @@ class Circle(Area):
     lon: float
     radius_km: float
 
-    def _latitudes(self) -> tuple[float, float]:
+    def latitudes(self) -> tuple[float, float]:
         degrees = self.radius_km / KM_PER_DEGREE
         return self.lat - degrees, self.lat + degrees
 
@@ -83,7 +84,7 @@ class Box(Area):
     east: float
     north: float
 
-    def _latitudes(self) -> tuple[float, float]:
+    def latitudes(self) -> tuple[float, float]:
         return self.south, self.north
 
     def _reach_km(self) -> float:

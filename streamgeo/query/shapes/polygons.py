@@ -49,7 +49,7 @@ class Polygons(Area):
     def __geo_interface__(self) -> dict[str, object]:
         return shapely.multipolygons(self._given).__geo_interface__
 
-    def _latitudes(self) -> tuple[float, float]:
+    def latitudes(self) -> tuple[float, float]:
         return self._south, self._north
 
     def _reach_km(self) -> float:

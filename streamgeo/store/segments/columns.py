@@ -75,7 +75,7 @@ _BY_FLAGS = (
 ).astype(np.float32)
 _OPENING = (_FLAGS & (TITLE | LEAD) > 0).astype(np.float32)
 _OPENING_TERMS = 50  # about as many as the longer documents of that set have
-_MIX = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio, as in Fibonacci hashing
+MIX = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio, as in Fibonacci hashing
 
 
 def content(terms: Ragged) -> Ragged:
@@ -194,9 +194,9 @@ def _lengths(features: Features) -> Columns:
 
 def _fingerprints(features: Features) -> Columns:
     terms = features.terms.values
-    mixed = (terms["id"].astype(np.uint64) << np.uint64(8) | terms["count"]) * _MIX
+    mixed = (terms["id"].astype(np.uint64) << np.uint64(8) | terms["count"]) * MIX
     sums = np.zeros(len(terms) + 1, np.uint64)
-    np.cumsum((mixed ^ (mixed >> np.uint64(29))) * _MIX, out=sums[1:])
+    np.cumsum((mixed ^ (mixed >> np.uint64(29))) * MIX, out=sums[1:])
     return {"fingerprint": np.diff(sums[features.terms.offsets])}
 
 

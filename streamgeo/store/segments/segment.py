@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import count
 from typing import TypeVar, cast
 
 import numpy as np
@@ -25,6 +26,7 @@ T = TypeVar("T")
 Spans = Iterable[tuple[int, int]]  # of bytes
 
 _READS_BY_RANGE = 3  # a process that comes back to a column more often fetches all of it
+_FEW_VISITS = 3
 _CHUNK = 2048  # the most rows, or ranges of a column, that one request asks for
 
 
@@ -68,6 +70,10 @@ class Segment(ABC):
             return cast(T, kept.value)
         self._cache.put(name, value := make(), stamp)
         return value
+
+    def revisited(self, purpose: str) -> bool:
+        """Count a visit. After a few, it pays to read or derive a whole column for that purpose."""
+        return next(self.derived(f"visits for {purpose}", None, count)) >= _FEW_VISITS
 
     def vectors(self, kind: str, model: Model) -> NDArray[np.float32]:
         """One row a document, laid out by column, which products with a vector read fastest."""
