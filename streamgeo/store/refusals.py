@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from redis import exceptions
 
 from streamgeo.errors import UnavailableError
-from streamgeo.store.gate import PausedError
+from streamgeo.store.gate import PausedError, RestoringError
 from streamgeo.store.pool import Pool
 from streamgeo.store.url import Node
 
@@ -74,6 +74,8 @@ class Explainer:
         return MovedError(f"{self.address} {problem}.")
 
     def _refusal(self, cause: str) -> UnavailableError:
+        if cause.startswith(RestoringError.REPLY):
+            return RestoringError(self.address)
         if cause.startswith(PausedError.REPLY):
             return PausedError(f"Writes to {self.address} wait until a backup has been made.")
         if "maxmemory" in cause:

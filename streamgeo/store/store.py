@@ -18,7 +18,7 @@ from streamgeo.store.cache import Budget
 from streamgeo.store.connection import connect_embedded, connect_url
 from streamgeo.store.documents import Documents
 from streamgeo.store.embedded import EmbeddedServer
-from streamgeo.store.gate import PAUSE, Gate
+from streamgeo.store.gate import PAUSE, RESTORING, Gate, RestoringError
 from streamgeo.store.keys import Keys
 from streamgeo.store.lease import Lease
 from streamgeo.store.log import Log
@@ -58,7 +58,7 @@ class Store:
                     formats = connect_url(settings.redis_url, self.keys.format)
                     opening.callback(formats.connection_pool.disconnect)
                 self.just_migrated = open_format(self.redis, formats, settings.namespace)
-            self.gate = self.redis.gate = Gate(self.keys("lease", PAUSE))
+            self.gate = self.redis.gate = Gate(self.keys("lease", PAUSE), self.keys(RESTORING))
             if self.receipt:
                 self.receipt.open(accept_loss=accept_loss)
                 self.gate.after_write = self.receipt.update
@@ -94,8 +94,12 @@ class Store:
         return Lease(self.redis, self.keys, job)
 
     def require_used(self) -> None:
-        """Raise if nothing was ever stored here, as in a mistyped namespace."""
-        if self.redis.exists(self.keys("state")) or any(self._scan(self.keys("*"))):
+        """Raise if nothing was ever stored here, as in a mistyped namespace, or half a backup."""
+        if self.redis.exists(self.keys("state")):
+            return
+        if self.redis.exists(self.keys(RESTORING)):
+            raise RestoringError(self.address)
+        if any(self._scan(self.keys("*"))):
             return
         states = self._scan("streamgeo:*:state")
         used = sorted({key.decode().partition("{")[2].partition(":")[0] for key in states})

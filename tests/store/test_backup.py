@@ -170,13 +170,44 @@ def test_a_killed_restore_shows_nothing_and_can_be_repeated(source, settings, fi
         assert contents(store) == contents(source)
 
 
+def test_on_disk_a_restore_renames_little_and_bars_others_until_it_has_ended(
+    source, kvrocks_server, file, monkeypatch
+):
+    def killed(store, lease, names):
+        assert names == {b"state"}
+        lease.release()  # so that it cannot tidy up
+        raise KeyboardInterrupt
+
+    source.documents.commit([change("b", "not in the next backup", 1)])
+    back_up(source, file)
+    with Store(Settings(redis_url=kvrocks_server.url, namespace=source.namespace)) as store:
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(copying, "_swap", killed)
+            restore(store, file)
+        assert restore_unfinished(store) and store.log.end() == (0, 0)
+        for refused in (
+            lambda: store.documents.commit([change("c", "mine", 1)]),
+            lambda: back_up(store, file),
+        ):
+            with pytest.raises(UnavailableError, match="has not finished"):
+                refused()
+        source.documents.commit([change("b", None, 2)])
+        back_up(source, file)
+        restore(store, file)
+        assert contents(store) == contents(source) and texts(store) == {"a": "kept"}
+        store.documents.commit([change("c", "mine", 1)])
+
+
 def test_a_store_with_documents_is_not_overwritten(source, store, file, monkeypatch):
-    def overtaken(*arguments, swap=copying._swap):
+    last_check = "_bar" if store.on_disk else "_swap"
+    check = getattr(copying, last_check)
+
+    def overtaken(*arguments):
         store.documents.commit([change("b", "mine", 1)])
-        swap(*arguments)
+        check(*arguments)
 
     back_up(source, file)
-    monkeypatch.setattr(copying, "_swap", overtaken)
+    monkeypatch.setattr(copying, last_check, overtaken)
     for _ in ("the document comes during the restore", "it is there before"):
         with pytest.raises(InputError, match="already has 1 documents"):
             restore(store, file)

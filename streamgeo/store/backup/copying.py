@@ -1,4 +1,8 @@
-"""Backing a store up, and restoring it."""
+"""Backing a store up, and restoring it.
+
+A restore writes its keys out of sight and renames them at one moment. Kvrocks renames a key by
+copying it through memory, so there most are written in place, while the gate bars other writers.
+"""
 
 import logging
 from collections.abc import Iterable, Iterator
@@ -6,21 +10,32 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from time import sleep
+from typing import NoReturn
 
 from streamgeo.errors import InputError, UnavailableError
 from streamgeo.store.backup import file
 from streamgeo.store.backup.file import Backup
 from streamgeo.store.backup.values import PIECE_BYTES, Piece, read_pieces
-from streamgeo.store.gate import PAUSE
+from streamgeo.store.gate import PAUSE, RESTORING
 from streamgeo.store.keys import FORMAT
 from streamgeo.store.lease import Lease
 from streamgeo.store.store import Store
 
 logger = logging.getLogger(__name__)
 
-_STAGED = "restoring:"  # a restore writes under this prefix, where no query looks
-_LOCAL = (b"lease:", b"identity", _STAGED.encode())  # keys that belong to a server, not a backup
+_STAGED = f"{RESTORING}:"  # a restore writes under this prefix, where no query looks
+_LOCAL = (b"lease:", b"identity", RESTORING.encode())  # keys that belong to a server, not a backup
+_ENTRANCES = (b"state", b"segments", b"models", b"stories")  # where readers start: never in place
 _KEYS_A_SCAN = 1000
+
+# KEYS: the lease, the rows, the mark of a restore in place, the leader's lease. ARGV: the token.
+_BAR = """#!lua flags=allow-oom
+local empty = redis.call('EXISTS', KEYS[2]) == 0 or redis.call('EXISTS', KEYS[3]) == 1
+if redis.call('GET', KEYS[1]) ~= ARGV[1] or not empty then return 0 end
+redis.call('SET', KEYS[3], ARGV[1])
+redis.call('DEL', KEYS[4])
+return 1
+"""
 
 
 def back_up(store: Store, path: Path) -> Backup:
@@ -37,7 +52,7 @@ def back_up(store: Store, path: Path) -> Backup:
 
 
 def restore(store: Store, path: Path) -> Backup:
-    """Fill a store that has no documents. It changes at one moment, at the end, or not at all."""
+    """Fill a store that has no documents. Queries see the change at one moment, at the end."""
     require_no_documents(store)
     with file.reading(path) as (backup, pieces), _holding(store, "restore") as lease:
         if backup.store_format != FORMAT:
@@ -45,19 +60,22 @@ def restore(store: Store, path: Path) -> Backup:
                 f"{path} holds a store of format {backup.store_format}, and this streamgeo "
                 f"restores format {FORMAT}. Use the release that made the backup, or a later one."
             )
-        _discard_staged(store)
         try:
-            _swap(store, lease, _stage(store, pieces))
+            if store.on_disk:
+                _bar(store, lease)
+            _discard(store)
+            _swap(store, lease, _stage(store, lease, pieces))
         finally:
             with suppress(UnavailableError):
                 if lease.held():
-                    _discard_staged(store)
+                    _discard(store)
+                    store.redis.delete(store.keys(RESTORING))
     return backup
 
 
 def restore_unfinished(store: Store) -> bool:
     """Whether a restore is running, or was killed and has left its keys."""
-    return bool(_names(store, _STAGED))
+    return bool(_names(store, RESTORING))
 
 
 @contextmanager
@@ -87,24 +105,42 @@ def _contents(store: Store) -> list[bytes]:
 
 
 def require_no_documents(store: Store) -> None:
-    if count := len(store.documents):
+    if (count := len(store.documents)) and not _is_barred(store):
         raise InputError(
             f"The namespace {store.namespace!r} in {store.address} already has {count:,} "
             "documents. Restore into another data folder or namespace."
         )
 
 
-def _stage(store: Store, pieces: Iterable[Piece]) -> set[bytes]:
-    """Write the pieces out of sight, and return the names of their keys."""
-    pipeline, prefix = store.redis.pipeline(transaction=False), _prefix(store, _STAGED)
-    names, queued = set(), 0
+def _is_barred(store: Store) -> bool:
+    return bool(store.redis.exists(store.keys(RESTORING)))
+
+
+def _bar(store: Store, lease: Lease) -> None:
+    keys = lease.fence.key, *map(store.keys, ("rows", RESTORING, "lease:leader"))
+    if not store.redis.eval(_BAR, len(keys), *keys, lease.fence.token):
+        _fail(store)
+
+
+def _stage(store: Store, lease: Lease, pieces: Iterable[Piece]) -> set[bytes]:
+    """Write the pieces, and return the names of the keys that are out of sight."""
+    pipeline, names, queued = store.redis.pipeline(transaction=False), set(), 0
+
+    def send() -> None:
+        if not lease.held():
+            _fail(store)
+        pipeline.execute()
+
     for piece in pieces:
-        piece.write(pipeline, prefix)
-        names.add(piece.name)
+        if store.on_disk and piece.name not in _ENTRANCES:
+            piece.write(pipeline, _prefix(store))
+        else:
+            piece.write(pipeline, _prefix(store, _STAGED))
+            names.add(piece.name)
         if (queued := queued + piece.size()) >= PIECE_BYTES:
-            pipeline.execute()
+            send()
             queued = 0
-    pipeline.execute()
+    send()
     return names
 
 
@@ -115,18 +151,25 @@ def _swap(store: Store, lease: Lease, names: set[bytes]) -> None:
             "Set its maxmemory-policy to noeviction, and run it again."
         )
     # Without its lease, a leader of the empty store cannot write what it had in hand.
-    present = [*_contents(store), b"lease:leader"]
+    present = [*([] if store.on_disk else _contents(store)), b"lease:leader", RESTORING.encode()]
     prefixes = _prefix(store), _prefix(store, _STAGED)
     if store.receipt:
         store.receipt.forget()
     swap = store.redis.register_script(Path(__file__).with_name("swap.lua").read_text())
-    keys = [lease.fence.key, store.keys("rows")]
+    keys = [lease.fence.key, store.keys("rows"), store.keys(RESTORING)]
     if not swap(keys, [lease.fence.token, *prefixes, len(present), *present, *names]):
-        require_no_documents(store)
-        raise UnavailableError(f"The restore stalled or lost {store.address}. Run it again.")
+        _fail(store)
 
 
-def _discard_staged(store: Store) -> None:
-    prefix, names = _prefix(store, _STAGED), _names(store, _STAGED)
+def _fail(store: Store) -> NoReturn:
+    require_no_documents(store)
+    raise UnavailableError(f"The restore stalled or lost {store.address}. Run it again.")
+
+
+def _discard(store: Store) -> None:
+    """Delete what a restore has written. If it writes in place, that is all of the store."""
+    names = [_STAGED.encode() + name for name in _names(store, _STAGED)]
+    if _is_barred(store):
+        names = [*_ENTRANCES, *_contents(store), *names]
     for start in range(0, len(names), _KEYS_A_SCAN):
-        store.redis.unlink(*[prefix + name for name in names[start : start + _KEYS_A_SCAN]])
+        store.redis.unlink(*[_prefix(store) + name for name in names[start : start + _KEYS_A_SCAN]])
