@@ -1,6 +1,6 @@
 """Settings of LDA and contextual topics.
 
-Those that shape a model or C are kept in the store. Unset, they leave the stored choice alone.
+Those that shape a model or the grid are kept in the store. Unset, they leave the stored choice alone.
 """
 
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ class TopicSettings:
     )
     context: str | None = setting(
         None,
-        "What the rows of C stand for. A new store has place.",
+        "What contextual topics go with. A new store has place.",
         choices=("place", "hour-of-week", "month"),
     )
     grid_step: float | None = setting(
@@ -25,13 +25,15 @@ class TopicSettings:
         None, "The grid's west,south,east,north. A new store has -180,-90,180,90."
     )
     method: str | None = setting(
-        None, "How C is factorized. A new store has nmf.", choices=("nmf", "ica", "pca")
+        None,
+        "How contextual topics are learned. A new store has nmf.",
+        choices=("nmf", "ica", "pca"),
     )
     contextual_topics: int | None = setting(
         None, "The number of contextual topics. A new store has 24.", minimum=2, maximum=100
     )
     min_term_count: int | None = setting(
-        None, "Terms with a smaller sum in C are left out. A new store has 5.", minimum=1
+        None, "Rarer terms are left out of contextual topics. A new store has 5.", minimum=1
     )
     grid_terms: str | None = setting(
         None,
@@ -40,7 +42,9 @@ class TopicSettings:
         choices=("common", "all"),
     )
     normalisation: str | None = setting(
-        None, "How C is weighted. A new store has tf-idf.", choices=("binary", "tf-idf", "none")
+        None,
+        "How the grid's counts are weighted. A new store has tf-idf.",
+        choices=("binary", "tf-idf", "none"),
     )
     smoothing: float | None = setting(
         None,
