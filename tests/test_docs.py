@@ -10,7 +10,7 @@ from streamgeo.cli.app import app
 from streamgeo.settings import FIELDS
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -40,9 +40,10 @@ def test_commands_and_their_flags_exist(page):
 
 
 @each_page
-def test_links_lead_to_files(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+def test_links_lead_to_files_and_headings(page):
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text("utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists() and (not anchor or anchor in _anchors(target)), f"{name}#{anchor}"
 
 
 def test_every_command_and_setting_is_listed():
@@ -54,3 +55,8 @@ def test_every_command_and_setting_is_listed():
 def _code(page):
     inline = re.findall(r"`streamgeo [^`\n]+`", page.read_text("utf-8"))
     return "\n".join([*blocks(page, "sh|bash|console"), *inline])
+
+
+def _anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
