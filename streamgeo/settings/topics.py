@@ -1,6 +1,6 @@
 """Settings of LDA and contextual topics.
 
-Those that shape a model or the grid are kept in the store. Unset, they leave the stored choice alone.
+Those that shape a model are kept in the store. Unset, they leave the stored choice alone.
 """
 
 from dataclasses import dataclass
