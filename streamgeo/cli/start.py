@@ -43,9 +43,9 @@ def demo(
         rows = [(s.id, s.documents, s.sources, s.focus and s.focus.name, s.title) for s in stories]
         print_table(("story", "documents", "sources", "place", "title"), rows)
 
-        found = index.search([_DEMO_PLACE], k=5).hits
-        _show(f"search {_DEMO_PLACE} -k 5", found)
-        _show(f"related {found[0].id} -k 5", index.related(found[0].id, k=5).hits)
+        _show(f"search {_DEMO_PLACE} -k 5", index.search([_DEMO_PLACE], k=5).hits)
+        lead = stories[0].hits[0].id  # the top story has other reports to find
+        _show(f"related {lead} -k 5", index.related(lead, k=5).hits)
 
         if serve:
             from streamgeo.web import server

@@ -74,6 +74,7 @@ def test_the_demo_finds_documents_and_leaves_the_users_store_alone(run, settings
     result = run("demo")
     assert result.returncode == 0 and result.stdout.count("\nsample-") == 10
     assert "Mombasa" in result.stdout.partition("search")[0]
+    assert result.stdout.partition("related")[2].count("Bergen") >= 5
     with Index(settings) as index:
         assert len(index) == 0
 
