@@ -12,9 +12,10 @@ from streamgeo.arrays.ragged import Ragged
 from streamgeo.errors import UnavailableError
 from streamgeo.index import Index
 from streamgeo.languages.terms import extract_terms
+from streamgeo.query.filters import Filters
 from streamgeo.store.backup.values import read_pieces
 from streamgeo.store.lease import LeaseLostError
-from streamgeo.store.segments import Reader, Segments, pages, writer
+from streamgeo.store.segments import Reader, Segments, demand, pages, writer
 from streamgeo.store.segments.columns import MAX_ROWS, content
 from streamgeo.store.segments.manifest import MAX_BYTES, next_merge
 from streamgeo.store.segments.segment import StoredSegment
@@ -239,17 +240,28 @@ def test_a_query_reads_nothing_of_another_period(past):
         assert list(map(bool, cached(index))) == [False] * 4 + [True, False]
 
 
+def publish(past, kind, model):
+    segments, lease = Segments(past.store), past.store.lease("leader")
+    assert lease.acquire()
+    segments.prepare(kind, model, lease)
+    with lease.transaction() as transaction:
+        past.store.models.publish(transaction, kind, model.version, model.to_arrays())
+    lease.release()
+    past.seal()
+    return having(past, kind, model)
+
+
+def having(past, kind, model):
+    """The positions of the segments that the leader has given vectors under a model."""
+    entries = Segments(past.store)._manifest().entries
+    return [i for i, entry in enumerate(entries) if f"{kind}.{model.version}" in entry.vectors]
+
+
 def test_on_disk_a_new_model_waits_only_for_recent_segments(past, monkeypatch):
     monkeypatch.setattr(writer, "RECENT_ROWS", 30)
     rows = past.store.documents.rows(list(past.documents))
     model = learn_lda(Ragged.concatenate([rows.features.terms] * 5), 4, None)
-    segments, lease = Segments(past.store), past.store.lease("leader")
-    assert lease.acquire()
-    segments.prepare("lda", model, lease)
-    with lease.transaction() as transaction:
-        past.store.models.publish(transaction, "lda", model.version, model.to_arrays())
-    lease.release()
-    past.seal()
+    publish(past, "lda", model)
     written = [key for key in segment_keys(past.store) if b":lda." in key]
     assert len(written) == (2 if past.store.on_disk else 6)
     expected = model.project(rows.features)
@@ -257,3 +269,26 @@ def test_on_disk_a_new_model_waits_only_for_recent_segments(past, monkeypatch):
     monkeypatch.delattr(StoredSegment, "project")  # the first query has shared its work
     with Index(past.index.settings) as other:
         assert np.allclose(other.catalog.vectors("lda"), expected, atol=1e-2)
+
+
+def test_on_disk_the_next_model_is_ready_where_topics_were_asked_for(past, monkeypatch):
+    monkeypatch.setattr(writer, "RECENT_ROWS", 10)
+    terms = past.store.documents.rows(list(past.documents)).features.terms
+    first = learn_lda(Ragged.concatenate([terms] * 5), 4, None)
+    second, third = replace(first, version=2), replace(first, version=3)
+    assert publish(past, "lda", first) == ([5] if past.store.on_disk else [*range(6)])
+    assert len(past.index.catalog.vectors("lda", Filters(until="2011-12-31"))) == 40
+    assert publish(past, "lda", second) == ([0, 1, 5] if past.store.on_disk else [*range(6)])
+    monkeypatch.setattr(demand, "LASTS_MILLIS", -1)
+    assert publish(past, "lda", third) == ([5] if past.store.on_disk else [*range(6)])
+
+
+def test_on_disk_new_sections_reach_the_past_after_they_are_published(past, monkeypatch):
+    monkeypatch.setattr(writer, "RECENT_ROWS", 10)
+    before = past.index.search(k=200).hits
+    model = replace(past.store.models.current().sections, version=1)
+    assert publish(past, "sections", model) == ([4, 5] if past.store.on_disk else [*range(6)])
+    assert past.index.search(k=200).hits == before
+    for _ in range(4):
+        past.seal()
+    assert having(past, "sections", model) == [*range(6)]

@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from streamgeo.arrays.dtypes import Array, Integers, Records
-from streamgeo.document import DAY_MS
+from streamgeo.document import DAY_MS, now_millis
 from streamgeo.errors import UnavailableError
 from streamgeo.store.cache import Budget, Cache
 from streamgeo.store.rows import Rows
-from streamgeo.store.segments import pages
+from streamgeo.store.segments import demand, pages
 from streamgeo.store.segments.columns import BUILDERS, DTYPES, Columns, id_columns
 from streamgeo.store.segments.manifest import Entry
 from streamgeo.store.store import Store
@@ -191,6 +191,12 @@ class StoredSegment(Segment):
         if not all(pieces):
             raise StaleError(key)
         return pieces
+
+    def vectors(self, kind: str, model: Model) -> NDArray[np.float32]:
+        if self._store.on_disk and kind != "sections":
+            hour = now_millis() // demand.RENEWED_MILLIS
+            self.derived(f"noted {kind}", hour, lambda: demand.note(self._store, kind, self.entry))
+        return super().vectors(kind, model)
 
     def project(self, kind: str, model: Model) -> NDArray[np.float16]:
         """The vectors, from the documents' own rows. Those of removed rows are zero."""

@@ -13,7 +13,7 @@ from streamgeo.store.connection import Transaction
 from streamgeo.store.lease import Lease, LeaseLostError
 from streamgeo.store.log import Changes, TrimmedError
 from streamgeo.store.rows import Rows
-from streamgeo.store.segments import pages
+from streamgeo.store.segments import demand, pages
 from streamgeo.store.segments.columns import DTYPES, Columns
 from streamgeo.store.segments.manifest import REMOVED, Entry, Manifest, next_merge
 from streamgeo.store.segments.merge import merge_columns
@@ -33,7 +33,7 @@ SEAL_ROWS = 2048  # every new reader has to index what is not sealed
 SEAL_SECONDS = 10.0
 PURGE_SHARE = 0.1  # a segment is rewritten once this share of its rows is removed,
 PURGE_MILLIS = 3_600_000  # or this long after the first was
-RECENT_ROWS = 100_000  # of a store on disk, which a newly learned model waits for
+RECENT_ROWS = 100_000  # of a store on disk, which a new model waits for
 
 _ENTRIES_A_READ = 8
 
@@ -58,30 +58,34 @@ class Segments:
                 self._merge(fence, manifest, run, current)
             wanted = [vector_column(kind, model) for kind, model in current.items()]
             for kind, model in current.items():
-                for entry in self._projected(manifest, kind):
+                for entry in self._recent(manifest):
                     if vector_column(kind, model) not in entry.vectors:
                         self._project(fence, manifest, entry, kind, model)
             self._drop_vectors(fence, manifest, wanted)
+            # Every hit shows its section, so a change of those is carried into the past, newest
+            # first and a segment at a time.
+            name = vector_column("sections", models.sections)
+            for entry in [entry for entry in manifest.entries if name not in entry.vectors][-1:]:
+                self._project(fence, manifest, entry, "sections", models.sections)
 
     def prepare(self, kind: str, model: Model, fence: Lease) -> None:
         """Give the segments their vectors under a model that is about to be published."""
         with _as_leader():
             manifest = self._manifest()
             count = len(manifest.entries)
-            for entry in self._projected(manifest, kind):
+            asked = demand.wanted(self._store, kind, manifest.entries)
+            asked |= {entry.name for entry in self._recent(manifest)}
+            for entry in [entry for entry in manifest.entries if entry.name in asked]:
                 self._project(fence, manifest, entry, kind, model)
                 # In a large store this takes minutes, and the log must not pile up meanwhile.
                 self._seal_log(fence, manifest, self._store.models.current().by_kind(), False)
             for entry in manifest.entries[count:]:
                 self._project(fence, manifest, entry, kind, model)
 
-    def _projected(self, manifest: Manifest, kind: str) -> list[Entry]:
-        """The segments whose vectors the leader keeps. A query projects others if it needs them.
-
-        Sections change only on a command, and every hit shows its own.
-        """
+    def _recent(self, manifest: Manifest) -> list[Entry]:
+        """The segments that always have their vectors. A query projects others if it must."""
         first, rows = len(manifest.entries), 0
-        while first and (rows < RECENT_ROWS or kind == "sections" or not self._store.on_disk):
+        while first and (rows < RECENT_ROWS or not self._store.on_disk):
             first -= 1
             rows += manifest.entries[first].rows
         return manifest.entries[first:]
