@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from streamgeo.arrays.dtypes import Records
 from streamgeo.arrays.kernel import kernel
+from streamgeo.arrays.lanes import prefetch
 from streamgeo.languages.terms import LEAD, MAX_COUNT, NUMBER, STOP, TITLE
 from streamgeo.stories.table import TERMS, Table, bucket_of, rank
 from streamgeo.text.assets import load_arrays
@@ -26,6 +27,7 @@ _OPENING_TERMS, _OPENING_POWER = 50, 0.15  # the longer a text runs on, the more
 _COMMON, _RAREST, _LIVE, _FEWEST_ENTRIES = 0.05, 1e-5, 4.0, 2000
 _SHORT = 25.0  # about the squared weight of one word
 
+_AHEAD = 12  # terms
 _FINGERPRINT_TERMS = 127
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _BYTES = np.uint64(0x0101010101010101)
@@ -102,6 +104,8 @@ def start_story(table: Table, slot: int, new: Arrivals, i: int) -> None:
 
     count, entries = 0, table.totals[0].entries + _FEWEST_ENTRIES
     for at in range(start, stop):
+        if at + _AHEAD < len(new.terms):
+            prefetch(table.buckets, bucket_of(new.terms[at + _AHEAD].id))
         term = new.terms[at]
         others = max(table.buckets[bucket_of(term.id)].stories - 1, 0)
         share = _RAREST + new.shares[at] + _LIVE * others / entries

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from streamgeo.arrays.dtypes import Records
 from streamgeo.arrays.kernel import kernel
+from streamgeo.arrays.lanes import prefetch
 from streamgeo.stories import pairs
 from streamgeo.stories.arrivals import Arrivals, start_story
 from streamgeo.stories.table import (
@@ -15,6 +16,7 @@ from streamgeo.stories.table import (
     Table,
     bucket_of,
     link,
+    prefetch_story,
     rank,
     release,
     summarise,
@@ -95,7 +97,7 @@ def group(
         if not totals.free or cursors.merges + 2 * CANDIDATES > len(work.merges):
             return i
         totals.free -= 1
-        slot, outcome = table.free[totals.free], outcomes[i]
+        slot, outcome = np.int64(table.free[totals.free]), outcomes[i]
         start_story(table, slot, new, i)
         summarise(stories[slot], table.terms[slot], table.meanings[slot], vectors)
         outcome.text = table.texts[slot, 0]
@@ -128,7 +130,7 @@ def _settle(
         best, text = _best_candidate(table, work, slot, count, crowd, network)
         if best < 0:
             break
-        other = work.candidates[best].key
+        other = np.int64(work.candidates[best].key)
         count -= 1
         work.candidates[best] = work.candidates[count]
         unlink(table, other)
@@ -151,6 +153,9 @@ def _settle(
 def _find_candidates(table: Table, work: Work, slot: int) -> tuple[int, int]:
     """Fill `work.candidates` from the index. Return how many they are, and out of how many."""
     own, found, seen = table.stories[slot], 0, 0
+    for mine in table.terms[slot, : min(own.terms, _SEARCHED_TERMS)]:
+        at = table.buckets[bucket_of(mine.key)].head
+        prefetch(table.terms, (at // TERMS, at % TERMS))
     for position in range(min(own.terms, _SEARCHED_TERMS)):
         if seen >= _STORIES_A_SEARCH:
             break
@@ -162,6 +167,7 @@ def _find_candidates(table: Table, work: Work, slot: int) -> tuple[int, int]:
             other, theirs = at // TERMS, table.terms[at // TERMS, at % TERMS]
             if theirs.key == mine.key:
                 if not work.scores[other]:
+                    prefetch(table.stories, other)
                     work.found[found] = other
                     found += 1
                 work.scores[other] += mine.weight * theirs.weight + 1e-9
@@ -184,9 +190,12 @@ def _best_candidate(
     own, cursors = table.stories[slot], work.cursors[0]
     first = cursors.pairs if cursors.pairs + count <= len(work.pairs) else 0
     terms, places = table.terms[slot, : own.terms], table.places[slot, : own.places]
+    for candidate in work.candidates[:count]:
+        prefetch_story(table, np.int64(candidate.key))
     pairs.fill_lookup(work.lookup, terms, own.terms)
     for k in range(count):
-        at, out, pair = work.candidates[k].key, work.evidence[first + k], work.pairs[first + k]
+        at = np.int64(work.candidates[k].key)
+        out, pair = work.evidence[first + k], work.pairs[first + k]
         other = table.stories[at]
         scales = 1 / own.length, 1 / other.length
         pairs.compare_terms(out, terms, table.terms[at, : other.terms], scales, work.lookup)

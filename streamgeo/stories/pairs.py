@@ -10,7 +10,7 @@ from streamgeo.stories.table import DIMENSIONS
 
 _HOUR = 3_600_000
 _MANY_STORIES = 1500  # about the most in a training stream
-LOOKUP_SLOTS = 512
+LOOKUP_SLOTS = 4096  # so sparse that the processor seldom guesses a probe wrong
 
 # "Own" is the story that has just arrived or grown. Its rivals are its other candidates.
 EVIDENCE = np.dtype(

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from streamgeo.arrays.dtypes import Records
 from streamgeo.arrays.kernel import kernel, summing_kernel
+from streamgeo.arrays.lanes import floats, load, prefetch, store
 
 TERMS = 120  # the most that a story keeps of its terms,
 PLACES = 8  # of its places,
@@ -18,6 +19,8 @@ TEXTS = 32  # and of its latest texts' fingerprints
 DIMENSIONS = 128  # of a word vector
 VECTOR_LENGTH = 32  # word vectors are whole numbers, and about this long
 _BUCKETS = 1 << 19
+_ONE = np.uint64(1)
+_LINE = 64  # bytes that the processor fetches at once
 
 STORY = np.dtype(
     [
@@ -90,9 +93,22 @@ def bucket_of(key: int) -> int:
 
 
 @kernel
+def prefetch_story(table: Table, slot: int) -> None:
+    """Start to fetch what comparing with a story reads."""
+    for position in range(0, table.stories[slot].terms, _LINE // table.terms.itemsize):
+        prefetch(table.terms, (slot, position))
+    for k in range(0, DIMENSIONS, _LINE // table.meanings.itemsize):
+        prefetch(table.meanings, (slot, k))
+    prefetch(table.places, (slot, 0))
+
+
+@kernel
 def link(table: Table, slot: int) -> None:
     """Put a story's terms at the head of their buckets."""
     terms = table.terms
+    for entry in terms[slot, : table.stories[slot].terms]:
+        head = table.buckets[bucket_of(entry.key)].head
+        prefetch(terms, (head // TERMS, head % TERMS))
     for position in range(table.stories[slot].terms):
         entry = terms[slot, position]
         bucket = table.buckets[bucket_of(entry.key)]
@@ -107,6 +123,10 @@ def link(table: Table, slot: int) -> None:
 @kernel
 def unlink(table: Table, slot: int) -> None:
     terms = table.terms
+    for entry in terms[slot, : table.stories[slot].terms]:
+        prefetch(table.buckets, bucket_of(entry.key))
+        prefetch(terms, (entry.previous // TERMS, entry.previous % TERMS))
+        prefetch(terms, (entry.next // TERMS, entry.next % TERMS))
     for position in range(table.stories[slot].terms):
         entry = terms[slot, position]
         bucket = table.buckets[bucket_of(entry.key)]
@@ -145,10 +165,10 @@ def rank(entries: Records, count: int, key: int, weight: float, word: int, flags
         if weight <= entries[count - 1].weight:
             return count
         count -= 1
-    at = count
-    while at and entries[at - 1].weight < weight:
-        entries[at] = entries[at - 1]
-        at -= 1
+    at = np.uint64(count)  # unsigned, which spares each move the test for a negative index
+    while at and entries[at - _ONE].weight < weight:
+        entries[at] = entries[at - _ONE]
+        at -= _ONE
     entry = entries[at]
     entry.key, entry.weight, entry.word, entry.flags = key, weight, word, flags
     return count + 1
@@ -160,15 +180,16 @@ def summarise(
 ) -> None:
     """Work out what follows from a story's terms: its `length`, `known` and meaning."""
     squares = known = 0.0
-    for k in range(DIMENSIONS):
-        meaning[k] = 0
-    for position in range(story.terms):
-        weight, word = terms[position].weight, terms[position].word
-        squares += weight * weight
-        if word:
-            known += weight * weight
-            for k in range(DIMENSIONS):
-                meaning[k] += weight * np.float32(vectors[word, k])
+    for term in terms[: story.terms]:
+        for k in range(0, DIMENSIONS, _LINE):
+            prefetch(vectors, (term.word, k))
+    total = floats(load(vectors, (0, 0), DIMENSIONS)) * 0
+    for term in terms[: story.terms]:
+        squares += term.weight * term.weight
+        if term.word:
+            known += term.weight * term.weight
+            total = total + floats(load(vectors, (term.word, 0), DIMENSIONS)) * term.weight
+    store(meaning, 0, total)
     story.length, story.known = np.sqrt(squares), known / max(squares, 1e-9)
     size = np.float32(1e-9)
     for k in range(DIMENSIONS):

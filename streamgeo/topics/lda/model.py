@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from streamgeo.arrays.halves import halved, widened
 from streamgeo.arrays.kernel import kernel
+from streamgeo.arrays.lanes import load, prefetch, store
 from streamgeo.arrays.ragged import Ragged
 from streamgeo.languages import terms as t
 from streamgeo.topics.features import Features
@@ -21,6 +22,7 @@ from streamgeo.topics.vocabulary import Arrays, Bags, Floats, Vocabulary
 ALPHA = 0.1  # the prior count of each topic in a document
 ETA = 0.02  # the prior count of each term in a topic
 SWEEPS = 12
+_BLOCK = 32  # terms, or topics, that are worked on at once
 
 
 def content_counts(terms: Ragged) -> NDArray[np.uint8]:
@@ -39,10 +41,10 @@ def infer(bags: Bags, probabilities: Floats, tally: Floats | None = None) -> Flo
     """Each document's topic shares. If given, `tally` gains the expected topic-term counts."""
     k, longest = probabilities.shape[1], int(np.diff(bags.offsets).max(initial=0))
     shares = np.empty((len(bags), k), np.float32)
-    width = -(-k // 8) * 8  # whole vector registers
-    by_term, by_topic = np.zeros((longest, width), np.float32), np.zeros((k, longest + 8), "f4")
+    width, length = -(-k // _BLOCK) * _BLOCK, longest + _BLOCK
+    by_term, by_topic = np.ones((length, width), np.float32), np.ones((k, length), np.float32)
     tally = np.empty((0, k), np.float32) if tally is None else tally
-    work = by_term, by_topic, np.zeros(longest + 8, np.float32), np.zeros(width, np.float32)
+    work = by_term, by_topic, *np.zeros((2, length), np.float32), np.zeros(width, np.float32)
     _infer(bags.offsets, bags.columns, bags.weights, probabilities, *work, shares, tally)
     return shares
 
@@ -106,38 +108,41 @@ def _infer(
     probabilities: Floats,
     by_term: Floats,
     by_topic: Floats,
+    own_counts: Floats,
     ratios: Floats,
     sums: Floats,
     shares: Floats,
     tally: Floats,
 ) -> None:
     # A document's probabilities are copied in both layouts, so that each product below runs
-    # along a row and is vectorised without reordering any sum.
+    # along a row. What a block holds beyond the document's terms or the topics is never used.
     topics = probabilities.shape[1]
     for row in range(len(offsets) - 1):
         start, n = offsets[row], offsets[row + 1] - offsets[row]
         share, total = shares[row], topics * ALPHA
         for i in range(n):
-            total += counts[start + i]
+            prefetch(probabilities, (columns[start + i], 0))
+            prefetch(probabilities, (columns[start + i], topics - 1))
+        for i in range(n):
+            own_counts[i] = counts[start + i]
+            total += own_counts[i]
             for k in range(topics):
                 by_term[i, k] = by_topic[k, i] = probabilities[np.uint32(columns[start + i]), k]
         for k in range(topics):
             share[k] = 1 / topics
         for sweep in range(SWEEPS):
-            for i in range(n):
-                ratios[i] = 0
-            for k in range(topics):
-                weight = share[k]
-                for i in range(n):
-                    ratios[i] += weight * by_topic[k, i]
-            for i in range(n):
-                ratios[i] = counts[np.uint64(start + i)] / ratios[i]
-            for k in range(len(sums)):
-                sums[k] = 0
-            for i in range(n):
-                weight = ratios[i]
-                for k in range(len(sums)):
-                    sums[k] += weight * by_term[i, k]
+            for i in range(0, n, _BLOCK):
+                mixture = load(by_topic, (0, i), _BLOCK) * share[0]
+                for k in range(1, topics):
+                    mixture = mixture + load(by_topic, (k, i), _BLOCK) * share[k]
+                store(ratios, i, load(own_counts, i, _BLOCK) / mixture)
+            ratios[n] = 0
+            for k in range(0, topics, _BLOCK):
+                even = odd = load(by_term, (0, k), _BLOCK) * 0  # two sums, for half the waiting
+                for i in range(0, n, 2):
+                    even = even + load(by_term, (i, k), _BLOCK) * ratios[i]
+                    odd = odd + load(by_term, (i + 1, k), _BLOCK) * ratios[i + 1]
+                store(sums, k, even + odd)
             if len(tally) and sweep == SWEEPS - 1:
                 for i in range(n):
                     column, weight = np.uint32(columns[start + i]), ratios[i]
