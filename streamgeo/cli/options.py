@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import wraps
 from typing import TYPE_CHECKING, Annotated
 
@@ -27,9 +27,14 @@ _OTHERS = Annotated[
 
 
 def open_index(settings: Settings) -> "Index":
-    from streamgeo.index import Index
+    from streamgeo.store.embedded import EmbeddedServer
 
-    return Index(settings)
+    with ExitStack() as early:
+        if not settings.redis_url:  # it loads the store while this process imports
+            early.enter_context(closing(EmbeddedServer(settings.folder))).start()
+        from streamgeo.index import Index
+
+        return Index(settings)
 
 
 @contextmanager
