@@ -19,6 +19,7 @@ from streamgeo.store.grid import Grid
 from streamgeo.store.lease import Lease
 from streamgeo.store.rows import Rows
 from streamgeo.store.segments import Segments
+from streamgeo.store.segments.sample import at_random
 from streamgeo.store.store import Store
 from streamgeo.store.stories.members import Members
 from streamgeo.store.transaction import Transaction
@@ -106,7 +107,7 @@ class Learner:
             documents.rows(ids[i : i + _CHUNK]) for i in range(0, len(ids), _CHUNK)
         )
         if previous is None or previous.k != k:
-            chunks = documents.scan(_CHUNK)
+            chunks = at_random(self._store, SAMPLE, _CHUNK)
         terms = [rows.features.terms for rows in _first(chunks)]
         return learn_lda(Ragged.concatenate([Ragged.from_bytes([], TERM), *terms]), k, previous)
 
@@ -123,7 +124,7 @@ class Learner:
 
     def _sample(self) -> Sample:
         """Documents at random, with their stories. One that has none yet is a story by itself."""
-        parts = [Rows.unpack([]), *_first(self._store.documents.scan(_CHUNK))]
+        parts = [Rows.unpack([]), *_first(at_random(self._store, SAMPLE, _CHUNK))]
         numbers = np.concatenate([rows.numbers for rows in parts])
         stories = Members(self._store).stories(numbers)
         features = Features.concatenate([rows.features for rows in parts])

@@ -27,7 +27,6 @@ from streamgeo.store.models import ModelStore
 from streamgeo.store.notes import Notes
 from streamgeo.store.receipt import Receipt
 from streamgeo.store.record import Record
-from streamgeo.store.rows import Rows
 
 _SPELLINGS_KEPT = 10_000
 _WATCHED = ("state", "segments", "models", "stories")  # every change that a query sees writes one
@@ -133,7 +132,7 @@ class Store:
         """Differs once the store may have lost its last writes: what was read before is void."""
         return self.redis.connection_pool.era
 
-    def spell(self, terms: Collection[int], among: Sequence[str] | None = None) -> dict[int, str]:
+    def spell(self, terms: Collection[int], among: Sequence[str]) -> dict[int, str]:
         """Spell term ids, from WordNet or else from a stored document that has them.
 
         `among` names the documents to look in. No dictionary is stored, so a deleted document
@@ -143,9 +142,7 @@ class Store:
         words = {int(term): known[term] for term in terms if term in known}
         if not (wanted := {int(term) for term in terms} - words.keys()):
             return words
-        chunks: Iterable[Rows] = self.documents.scan()
-        if among is not None:
-            chunks = (self.documents.rows(among[i : i + 500]) for i in range(0, len(among), 500))
+        chunks = (self.documents.rows(among[i : i + 500]) for i in range(0, len(among), 500))
         for rows in chunks:
             ids = rows.features.terms.values["id"]
             hits = np.flatnonzero(np.isin(ids, list(wanted)))

@@ -141,7 +141,10 @@ def test_a_reader_behind_the_trimmed_log_is_told(store):
 def test_terms_are_spelled_from_wordnet_or_the_documents(store):
     store.documents.commit([change("a", "Floods hit Zagreb", 1)])
     flood, zagreb, absent = extract_terms(["flooding Zagreb Qorvath"])[0]["id"].tolist()
-    assert store.spell([flood, zagreb, absent]) == {flood: "flood", zagreb: "zagreb"}
+    assert store.spell([flood, zagreb, absent], store.documents.ids()) == {
+        flood: "flood",
+        zagreb: "zagreb",
+    }
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -18,6 +18,7 @@ from streamgeo.store.lease import LeaseLostError
 from streamgeo.store.segments import Reader, Segments, demand, pages, writer
 from streamgeo.store.segments.columns import MAX_ROWS, content
 from streamgeo.store.segments.manifest import MAX_BYTES, next_merge
+from streamgeo.store.segments.sample import at_random
 from streamgeo.store.segments.segment import StoredSegment
 from streamgeo.topics.lda.learning import learn_lda
 from tests.query.world import World, document, place, random_document, within
@@ -292,3 +293,10 @@ def test_on_disk_new_sections_reach_the_past_after_they_are_published(past, monk
     for _ in range(4):
         past.seal()
     assert having(past, "sections", model) == [*range(6)]
+
+
+def test_a_sample_for_learning_comes_from_all_over_the_store(past):
+    ids = next(at_random(past.store, 48, 48)).ids
+    assert len(set(ids)) == len(ids) > 40 and len({id_[:4] for id_ in ids}) >= 5
+    every = [id_ for rows in at_random(past.store, 1000, 48) for id_ in rows.ids]
+    assert set(every) == past.documents.keys()

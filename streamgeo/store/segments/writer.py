@@ -51,7 +51,7 @@ class Segments:
 
     def seal(self, fence: Lease, models: Models, final: bool = False) -> None:
         """Do what is due; with `final`, seal all of the log."""
-        with _as_leader():
+        with as_leader():
             manifest, current = self._manifest(), models.by_kind()
             self._seal_log(fence, manifest, current, final)
             while run := _next_rewrite(manifest):
@@ -70,7 +70,7 @@ class Segments:
 
     def prepare(self, kind: str, model: Model, fence: Lease) -> None:
         """Give the segments their vectors under a model that is about to be published."""
-        with _as_leader():
+        with as_leader():
             manifest = self._manifest()
             count = len(manifest.entries)
             asked = demand.wanted(self._store, kind, manifest.entries)
@@ -223,7 +223,7 @@ class Segments:
 
 
 @contextmanager
-def _as_leader() -> Iterator[None]:
+def as_leader() -> Iterator[None]:
     """A missing segment or log entry means that another leader has taken over."""
     try:
         yield

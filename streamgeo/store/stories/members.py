@@ -24,6 +24,7 @@ Numbers = NDArray[np.int64]
 # but the first to come are marked `copy`.
 MEMBER = np.dtype([("story", "i8"), ("text", "u4"), ("copy", "?")])
 _CHUNK = 4096  # members under one key, which is deleted with the last of their documents
+_CHUNKS_AT_ONCE = 64
 _MOST_MERGE_ITEMS = 2048  # each is one transaction's merges
 
 
@@ -189,11 +190,12 @@ class Members:
         """Once the list of merges is long, write it again without the stories that are gone."""
         if self._redis.llen(self._merge_list) <= _MOST_MERGE_ITEMS:
             return
-        merges, stories = self.progress().merges, [np.zeros(0, np.int64)]
-        for chunk in self._counts():
-            members = np.frombuffer(self._redis.get(self._chunk(chunk)) or b"", MEMBER)
-            stories.append(np.unique(members["story"]))
-        needed = np.isin(merges.new, merges.follow(np.concatenate(stories)))
+        merges, chunks = self.progress().merges, list(self._counts())
+        needed = np.zeros(len(merges.new), np.bool_)
+        for start in range(0, len(chunks), _CHUNKS_AT_ONCE):
+            keys = map(self._chunk, chunks[start : start + _CHUNKS_AT_ONCE])
+            members = np.frombuffer(b"".join(filter(None, map(self._redis.get, keys))), MEMBER)
+            needed |= np.isin(merges.new, merges.follow(np.unique(members["story"])))
         with fence.transaction() as transaction:
             transaction.delete(self._merge_list)
             self.merge(transaction, merges.pairs()[needed])
