@@ -86,6 +86,9 @@ def event_sections(bench: Bench) -> Iterator[Row]:
     accidents = [r for r in tweets if not re.search("shootings|bombings|haze|meteor", r["cluster"])]
     found = model.project(_features(accidents))[:, model.names.index("disaster")] > 0
     yield Row("disaster: 2013's tweets on quakes, fires and crashes", f"{found.mean():.0%}")
+    places = bench.corpus("news/geo_wikipedia_us")[::2]  # the others are trained on
+    found = model.project(_features(places))[:, model.names.index("disaster")] > 0
+    yield Row("disaster: Wikipedia's descriptions of places", f"{found.mean():.1%}")
 
 
 def news_topics(bench: Bench) -> Iterator[Row]:

@@ -65,6 +65,18 @@ def test_events_have_their_sections_beside_any_other_that_applies(text, expected
     assert expected <= found and not found & {"business", "politics", "military", "sports"}
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The park lies on a ridge above the valley, with a lake, a creek and forest trails.",
+        "The village stands on the river near the coast, twelve miles west of the mountains. "
+        "Its residents use a small bridge to reach the highway and the county airport.",
+    ],
+)
+def test_a_landscape_is_no_disaster(text):
+    assert "disaster" not in applying(shipped_sections(), text)
+
+
 def test_a_defined_section_leaves_out_texts_that_only_share_a_word_with_it():
     sections = shipped_sections().define(
         "unrest", ["protest", "demonstration", "march", "rally", "strike"]

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from streamgeo.languages.terms import LEAD, TITLE
 from streamgeo.topics.sections.model import THRESHOLD
 from tools.train.sections.examples import DESKS
 from tools.train.sections.keywords import KEYWORDS, LAWMAKING, PAIRS
@@ -16,6 +18,7 @@ UNKNOWN = -1
 OWN, VECTOR, MEANING, KEYWORD = 1.5, 3.0, 2.0, 1.5  # how freely each part of a weight may grow
 ROUNDS = 40
 READ = 4  # the weight of a model-labelled text, against one labelled by rule
+OPENING, DESCRIPTION = 0.3, 0.5  # the weights of the two kinds in `_summaries`, chosen on `tune`
 NO_SHARE = 0.3  # of the texts of no event that are used, with their weights raised to match
 # Headings under which a text is seldom an event, whatever its words: reviews, recipes and games.
 LEISURE = (
@@ -122,8 +125,13 @@ def fit(space, labels, chosen, long):
     rows = np.flatnonzero(used & (long | ~e.long))
     weight = np.where(plain, 1 / NO_SHARE, 1) * np.where(e.long == long, 1, 0.1)
     weight[model_labelled(e, "train")[0]] *= READ
-    x, y = space.matrix[rows], (labels[rows] == 1).astype(np.float32)
-    importance = (weight[rows, None] * (labels[rows] != UNKNOWN) * (1 + y)).astype(np.float32)
+    x, known, weight = space.matrix[rows], labels[rows], weight[rows]
+    if not long:
+        more_x, more_known, more_weight = _summaries(space, labels, chosen)
+        x, known = sparse.vstack([x, more_x], "csr"), np.vstack([known, more_known])
+        weight = np.append(weight, more_weight)
+    y = (known == 1).astype(np.float32)
+    importance = (weight[:, None] * (known != UNKNOWN) * (1 + y)).astype(np.float32)
     shared, terms = space.shared(VECTOR, MEANING, 0, KEYWORD), len(space.vocabulary)
     # Steps in the shared parts move every text at once, so the optimizer takes smaller ones.
     steps = np.append(np.ones(terms), np.full(shared.shape[1], 0.2)).astype(np.float32)[:, None]
@@ -143,3 +151,23 @@ def fit(space, labels, chosen, long):
     options = {"maxiter": ROUNDS, "maxcor": 5}
     found = minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x
     return to_weights(steps * found.reshape(-1, len(EVENTS)).astype(np.float32))
+
+
+def _summaries(space, labels, chosen):
+    """The rows, labels and weights of texts as long as a feed's summary.
+
+    The other short texts are much shorter, and name mountains or coasts mostly in disasters. These
+    are the openings of articles, and descriptions of places. A label is kept only where the
+    keywords do not contradict it.
+    """
+    e = space.examples
+    articles = np.flatnonzero(chosen & e.long)
+    whole = e.terms.take(articles)
+    openings = whole.where(whole.values["flags"] & (TITLE | LEAD) > 0)
+    openings.values["count"] = 1
+    x = sparse.vstack([space.rows_of(openings), space.rows_of(e.descriptions)], "csr")
+    known = np.vstack([labels[articles], np.zeros((len(e.descriptions), len(EVENTS)), int)])
+    marked = space.marks_of(x)[:, len(DESKS) :]
+    enough = [evidence.enough[0] for evidence in EVENTS.values()]
+    known[np.where(known == 1, marked == 0, marked >= enough)] = UNKNOWN
+    return x, known, np.repeat([OPENING, DESCRIPTION], [len(articles), len(e.descriptions)])

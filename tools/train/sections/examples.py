@@ -34,6 +34,7 @@ class Examples:
     test: np.ndarray  # in their `test` splits
     reserved: np.ndarray
     publishers: np.ndarray
+    descriptions: Ragged  # the terms of further texts, which describe places and report no event
 
     def under(self, pattern):
         """Marks the texts whose heading matches."""
@@ -71,6 +72,8 @@ def read_examples(shared):
     chunks = [records[i : i + 2000] for i in range(0, len(records), 2000)]
     terms = [extract_terms([r["text"] for r in c], [r.get("title") for r in c]) for c in chunks]
 
+    places = corpus("geo_wikipedia_us")[1::2]  # the other half is left for scoring
+
     def column(value, dtype=None):
         return np.array([value(record) for record in records], dtype)
 
@@ -86,6 +89,7 @@ def read_examples(shared):
         test=column(lambda r: r.get("split") == "test"),
         reserved=column(lambda r: "split" not in r and _hash(r) // 7 % RESERVED == 0),
         publishers=column(lambda r: r["set"]),
+        descriptions=extract_terms([r["text"] for r in places], [r["title"] for r in places]),
     )
 
 

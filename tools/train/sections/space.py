@@ -40,15 +40,21 @@ class Space:
         wordnet = wordnet_sections()
         self.wordnet = vocabulary.carry(wordnet.vocabulary, wordnet.weights[:, 0, :-1]) / 4
 
-        bags = tf_idf(e.terms, vocabulary, self.rarity)
-        arrays = bags.weights, bags.columns, bags.offsets.astype(np.int32)
-        self.matrix = sparse.csr_array(arrays, shape=(len(bags), len(vocabulary)))
+        self.matrix = self.rows_of(e.terms)
         stories = load_arrays("story_words")
         meanings = stories["vectors"][1:] / np.float32(VECTOR_LENGTH)
         self.meanings = vocabulary.carry(Vocabulary(stories["ids"]), meanings)
         self.keywords = np.column_stack([self.terms_of(words) for words in KEYWORDS.values()])
-        # For each example and section, the length of the part of its row that is keywords.
-        self.marked = np.sqrt(self.matrix.power(2) @ self.keywords)
+        self.marked = self.marks_of(self.matrix)
+
+    def rows_of(self, terms):
+        bags = tf_idf(terms, self.vocabulary, self.rarity)
+        arrays = bags.weights, bags.columns, bags.offsets.astype(np.int32)
+        return sparse.csr_array(arrays, shape=(len(bags), len(self.vocabulary)))
+
+    def marks_of(self, matrix):
+        """For each row and section, the length of the part of the row that is keywords."""
+        return np.sqrt(matrix.power(2) @ self.keywords)
 
     def terms_of(self, words):
         return np.isin(self.vocabulary.ids, t.extract_terms([words])[0]["id"]).astype(np.float32)
