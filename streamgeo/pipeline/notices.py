@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from sys import maxsize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +28,7 @@ class Notices:
         changed = self._deletes(notice) if d.scope == "source" else self._without_positions(d)
         for document in changed:
             document.arrive(d.received, d.sequence)
-        return list(map(Item.of, changed))
+        return list(map(Item.of, changed)) + (self._edited_by(d) if d.scope == "positions" else [])
 
     def closed(self, items: Sequence[Item]) -> list[Item]:
         """The posts that were still on their way when their account's notice was carried out."""
@@ -58,6 +59,19 @@ class Notices:
                     fresh = replace(tweet, version=0, received=0, updated=after)
                     edits.append(replace(fresh, lat=None, lon=None, meta=meta))
         return edits
+
+    def _edited_by(self, notice: Document) -> list[Item]:
+        """What this very notice has done before: its process may have died before publishing."""
+        ids = [id_ for _, id_ in self._documents.edits(0, maxsize, maxsize) if id_.isdecimal()]
+        items, arrival = [], (notice.received, notice.sequence)
+        for start in range(0, len(ids), _CHUNK):
+            chunk = ids[start : start + _CHUNK]
+            heads = zip(chunk, self._documents.heads(chunk), strict=True)
+            own = {id_: head.digest for id_, head in heads if head and head.arrival == arrival}
+            for tweet in map(Document.from_json, filter(None, self._documents.json(list(own)))):
+                tweet.sequence = notice.sequence
+                items.append(Item(tweet, own[tweet.id]))
+        return items
 
     def _ids(self, rows_of: Callable[[Segment], NDArray[np.intp]]) -> list[str]:
         def find(snapshot: Snapshot) -> list[str]:

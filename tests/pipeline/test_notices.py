@@ -48,5 +48,8 @@ def test_scrubbed_tweets_lose_their_positions_for_good(run):
     meta = {"user_id": "7", "up_to": "12"}
     [message], _ = run(20, Document("scrub", deleted=True, scope="positions", meta=meta))
     assert (message["id"], message["meta"], "lat" in message) == ("11", {"author_id": "7"}, False)
+    again, _ = run(20, Document("scrub", deleted=True, scope="positions", meta=meta))
+    assert again == [message]  # delivered again after a crash
+    assert run(25, Document("scrub", deleted=True, scope="positions", meta=meta))[0] == []
     _, stored = run(30, tweet("11", "7"))
     assert {id_ for id_, document in stored.items() if "lat" in document} == {"12", "13"}
