@@ -55,6 +55,7 @@ class Worker:
         self._topology = load_topology(settings)
         self._plans = self._topology.select(agents)
         self._health, self._metrics, self._activity = Health(), Metrics(), Activity()
+        self._threads: list[Thread] = []
 
     def run(self) -> None:
         """Work until SIGTERM or SIGINT, and finish the batch in hand. Raises what else ends it."""
@@ -73,7 +74,11 @@ class Worker:
             store.gate.patience = _BACKUP_SECONDS
             _tune_interpreter()
             asyncio.run(self._work(agents, store))
-        log.info("Stopped.")
+            log.info("Stopped.")
+            if any(thread.is_alive() for thread in self._threads):
+                # Such as the leader, learning. Its writes are transactions, so nothing is lost.
+                # An orderly exit would take the store from under it, and abort in compiled code.
+                os._exit(os.EX_OK)
 
     async def _work(self, agents: list[Agent], store: Store) -> None:
         loop = asyncio.get_running_loop()
@@ -177,7 +182,7 @@ class Worker:
                 if not stop.is_set():
                     loop.call_soon_threadsafe(self._end, error)
 
-        thread = Thread(target=run, name=name, daemon=True)
+        self._threads.append(thread := Thread(target=run, name=name, daemon=True))
         thread.start()
         try:
             yield
