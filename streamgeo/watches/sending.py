@@ -3,9 +3,12 @@
 import hmac
 import secrets
 from base64 import b64decode, b64encode
+from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import cache
+from http import HTTPStatus
+from itertools import islice
 from time import time
 from typing import TYPE_CHECKING
 
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
 
 _SECONDS = 10.0
 _SECRET_PREFIX = "whsec_"
+_SHORT = 1000  # bytes
 _LONGEST_CAUSE = 200
 
 
@@ -59,13 +63,23 @@ def _post(alert: Alert, address: str, secret: str) -> None:
         "webhook-signature": f"v1,{signature.decode()}",
     }
     try:
-        # The reply's body is never read, so that an endless one costs nothing.
         with _client().stream("POST", address, content=body, headers=headers) as reply:
             if not reply.is_success:
                 wait = _seconds(reply.headers.get("retry-after", "0"))
                 raise DeliveryError(address, f"HTTP {reply.status_code}", wait)
+            _finish(reply)
     except httpx.HTTPError as error:
         raise DeliveryError(address, str(error) or type(error).__name__) from None
+
+
+def _finish(reply: "httpx.Response") -> None:
+    """Read a short body, which keeps the connection for the next alert. Others may never end."""
+    import httpx
+
+    length = reply.headers.get("content-length", "")
+    if reply.status_code == HTTPStatus.NO_CONTENT or (length.isdecimal() and int(length) <= _SHORT):
+        with suppress(httpx.HTTPError):  # the alert has been taken
+            list(islice(reply.iter_raw(), 2))
 
 
 @cache

@@ -17,17 +17,20 @@ class Post(NamedTuple):
     path: str
     headers: dict
     body: bytes
+    port: int  # the sender's
 
 
 class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
     def do_POST(self):
         server, body = self.server, self.rfile.read(int(self.headers["content-length"]))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        server.posts.append(Post(time.time(), self.path, headers, body))
+        server.posts.append(Post(time.time(), self.path, headers, body, self.client_address[1]))
         server.answering.wait()
         status, more = server.replies.pop(0) if server.replies else (204, {})
         self.send_response(status)
-        for header in more.items():
+        for header in (more | {"Content-Length": "0"}).items():
             self.send_header(*header)
         self.end_headers()
 

@@ -38,6 +38,14 @@ def test_a_post_is_signed_and_has_left_when_the_index_closes(settings, hook):
     assert (alert["place"]["name"], alert["story"]["documents"]) == ("Lyon", 1)
 
 
+def test_alerts_share_a_connection(settings, hook):
+    with Index(settings) as index:
+        index.watch_add("w", hook.url, every="document")
+        index.add([FLOOD, FIRE])
+    first, second = hook.posts
+    assert first.port == second.port
+
+
 def test_a_refused_alert_is_repeated_with_its_id_after_retry_after(index, hook, caplog):
     caplog.set_level(logging.DEBUG)
     hook.replies.append((429, {"Retry-After": "2"}))
