@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import orjson
 
@@ -20,11 +20,21 @@ class OtherVersionError(ValueError):
     """A message between agents that another release of streamgeo wrote."""
 
 
+class Described(NamedTuple):
+    """What the topics stage hands to an index stage in another agent: a document's features."""
+
+    terms: bytes  # TERM records
+    places: bytes  # PLACE records
+
+
+_HANDED = HANDOVERS | {Described.__name__: Described}
+
+
 @dataclass(slots=True)
 class Item:
     document: Document
     digest: bytes  # of the input as it arrived, whatever users' stages do to it later
-    candidates: Handover | None = None  # what tag or lookup hands to the next stage
+    candidates: Handover | Described | None = None  # what one stage hands to the next
     vectors: dict[str, tuple[int, Any]] | None = None  # kind: (model version, vector)
     original: dict[str, Any] | None = None  # the input as it arrived, once a stage has changed it
 
@@ -74,5 +84,5 @@ class Item:
         if layout:
             kind, sizes = layout
             edges = pairwise(accumulate(sizes, initial=end + 1))
-            candidates = HANDOVERS[kind](*[data[a:b] for a, b in edges])
+            candidates = _HANDED[kind](*[data[a:b] for a, b in edges])
         return cls(document, bytes.fromhex(digest), candidates, vectors, original)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self, TypeVar
 
 from streamgeo.document import Document
 from streamgeo.errors import SettingsError, unknown
-from streamgeo.pipeline.item import Item
+from streamgeo.pipeline.item import Described, Item
 from streamgeo.pipeline.own_stage import OwnStage
 from streamgeo.places.corrections import apply_corrections
 from streamgeo.places.handover import Handover, LookedUp, Tagged
@@ -49,7 +49,7 @@ class Batch:
     def only(self, items: list[Item]) -> Self:
         return type(self)(items, self.geoparser, self.memory, self.models)
 
-    def hand_on(self, values: Sequence[Handover | None]) -> None:
+    def hand_on(self, values: Sequence[Handover | Described | None]) -> None:
         for item, value in zip(self.items, values, strict=True):
             item.candidates = value
 
@@ -102,15 +102,30 @@ def topics(batch: Batch) -> None:
         item.vectors = {kind: (versions[kind], matrix[i]) for kind, matrix in vectors.items()}
 
 
+def topics_apart(batch: Batch) -> None:
+    """`topics`, where the index stage is not run with it, and would find the features again."""
+    topics(batch)
+    assert batch.features is not None
+    parts = batch.features.terms.to_bytes(), batch.features.places.to_bytes()
+    batch.hand_on(list(map(Described, *parts)))
+
+
 def pack(batch: Batch) -> None:
     """The part of the index stage that a document can break: making its JSON and its row."""
     documents = batch.documents
     for item in batch.items:
         item.document.checksums = None  # those of the pins as they are now
         item.json = item.document.to_json()
-    features = batch.features or Features.of(documents)
+    features = batch.features or _features(batch)
     vectors = [item.vectors or {} for item in batch.items]
     batch.rows = pack_rows([document.id for document in documents], features, vectors)
+
+
+def _features(batch: Batch) -> Features:
+    handed = [item.candidates for item in batch.items if isinstance(item.candidates, Described)]
+    if len(handed) < len(batch.items):
+        return Features.of(batch.documents)
+    return Features.from_bytes(batch.documents, *zip(*handed, strict=True))
 
 
 def _own_stage(stage: OwnStage, batch: Batch) -> None:
@@ -122,6 +137,8 @@ def _own_stage(stage: OwnStage, batch: Batch) -> None:
             item.original = original
         unpublished = {name: getattr(item.document, name) for name in _UNPUBLISHED}
         item.document = replace(copy, **unpublished)
+        if isinstance(item.candidates, Described):
+            item.candidates = None
     batch.features = None
 
 
@@ -144,6 +161,8 @@ def plan(names: Sequence[str], settings: Settings) -> list[tuple[str, Stage]]:
     ['geoparse', 'topics', 'index']
     """
     steps = [(name, find_stage(name, settings)) for name in names]
+    if steps and names[-1] == "topics":
+        steps[-1] = ("topics", topics_apart)
     for i in range(len(names)):
         if tuple(names[i : i + 3]) == PLACE_STAGES:
             steps[i : i + 3] = [("geoparse", geoparse)]

@@ -13,7 +13,7 @@ from xxhash import xxh3_64_intdigest
 from streamgeo.arrays.dtypes import Integers, Records
 from streamgeo.arrays.ragged import Ragged, joined, offsets_of
 from streamgeo.document import About, Document, Focus, Mention, PlaceRef
-from streamgeo.languages.terms import extract_terms
+from streamgeo.languages.terms import TERM, extract_terms
 from streamgeo.places.sphere import distance_km
 
 CERTAIN = 1000  # confidences and weights are kept in thousandths
@@ -110,6 +110,14 @@ class Features:
                 np.array([tuple(row) for rows in places for row in rows.values()], PLACE),
             ),
         )
+
+    @classmethod
+    def from_bytes(
+        cls, documents: Sequence[Document], terms: Sequence[bytes], places: Sequence[bytes]
+    ) -> Self:
+        """The same, given the bytes of each document's `terms` and `places`."""
+        facts = np.array([_facts(document) for document in documents], FACTS)
+        return cls(facts, Ragged.from_bytes(terms, TERM), Ragged.from_bytes(places, PLACE))
 
     def take(self, rows: Sequence[int] | Integers) -> Self:
         chosen = np.asarray(rows, np.int64)

@@ -39,6 +39,7 @@ segfault = _on_lyon(_segfault)
 hang_with_the_gil = _on_lyon(lambda _: re.match(r"(a+)+b", "a" * 99))
 unlucky = _on_lyon(_be_killed_while_tokens_last)
 shout = _on_lyon(lambda document: setattr(document, "text", document.text + "!"))
+extend = _on_lyon(lambda document: setattr(document, "text", document.text + " Bridges closed."))
 
 
 async def never_awaited(documents):

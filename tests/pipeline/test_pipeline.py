@@ -1,4 +1,5 @@
 from dataclasses import replace
+from operator import attrgetter
 
 import orjson
 import pytest
@@ -9,6 +10,7 @@ from streamgeo.pipeline.item import Item
 from streamgeo.pipeline.pipeline import Pipeline
 from streamgeo.pipeline.stages import STAGES
 from streamgeo.store.store import Store
+from streamgeo.topics.features import Features
 
 TEXTS = ["Hail hit Paris, Texas.", "Floods reached Lyon and Grenoble.", "Nothing happened."]
 
@@ -42,8 +44,18 @@ def test_stages_apart_give_what_they_give_fused(settings, store):
             Pipeline(other, second, [stage]).run(apart)
         ids = store.documents.ids()
         assert second.documents.json(ids) == [one.json for one in fused]
-        rows = [s.log.read(0).added.stored_vectors.values for s in (store, second)]
-    assert rows[0].tolist() == rows[1].tolist() != []
+        rows = [s.log.read(0).added for s in (store, second)]
+    for part in "stored_vectors", "features.terms", "features.places":
+        first, second = (attrgetter(part)(each).to_bytes() for each in rows)
+        assert first == second and any(first)
+
+
+def test_features_that_are_handed_on_do_not_outlast_a_change_of_text(settings, store):
+    Pipeline(settings, store, STAGES[:-1]).run(batch := items())
+    batch = [Item.from_bytes(one.to_bytes()) for one in batch]
+    Pipeline(settings, store, ["tests.pipeline.own_stages:extend", "index"]).run(batch)
+    expected = Features.of([one.document for one in batch]).terms
+    assert store.log.read(0).added.features.terms.to_bytes() == expected.to_bytes()
 
 
 @pytest.mark.parametrize(
