@@ -35,7 +35,8 @@ def add_keys(slots: NDArray[np.int32], keys: NDArray[np.uint64], first: int) -> 
 
 
 @kernel
-def _first_slot(slots: NDArray[Any], key: np.uint64) -> np.int64:
+def first_slot(slots: NDArray[Any], key: np.uint64) -> np.int64:
+    """Where `find` starts to look."""
     return np.int64((key * _MIX) >> np.uint64(32)) & (len(slots) - 1)
 
 
@@ -47,7 +48,7 @@ def find(slots: NDArray[Any], keys: NDArray[Any], key: np.uint64) -> int:
     >>> [find(build_table(keys), keys, np.uint64(key)) for key in (20, 21)]
     [2, -1]
     """
-    slot = _first_slot(slots, key)
+    slot = first_slot(slots, key)
     while slots[slot] >= 0 and keys[slots[slot]] != key:
         slot = (slot + 1) & (len(slots) - 1)
     return slots[slot]
@@ -65,7 +66,7 @@ def _find_each(
     slots: NDArray[Any], keys: NDArray[Any], wanted: NDArray[Any], positions: NDArray[Any]
 ) -> None:
     for i in range(len(wanted)):
-        positions[i] = slots[_first_slot(slots, wanted[i])]
+        positions[i] = slots[first_slot(slots, wanted[i])]
     for i in range(len(wanted)):
         if i + _AHEAD < len(wanted):
             prefetch(keys, positions[i + _AHEAD])

@@ -58,13 +58,14 @@ class _Call:
 
     def pointer(self, target: Any, checked: int) -> Any:
         """Where the first two arguments, an array and an index, point at `checked` values."""
-        context, builder, (kind, index), value = (
-            self.context, self.builder, self.kinds[:2], self.values[1]
-        )  # fmt: skip
-        array = context.make_array(kind)(context, builder, self.values[0])
-        several = isinstance(index, types.BaseTuple)
-        parts = zip(cgutils.unpack_tuple(builder, value), index, strict=True) if several else None
-        at = [context.cast(builder, v, k, types.intp) for v, k in parts or [(value, index)]]
+        context, builder, (kind, index) = self.context, self.builder, self.kinds[:2]
+        if kind.layout != "C":
+            raise TypeError("Lanes need a contiguous array.")
+        array, parts = context.make_array(kind)(context, builder, self.values[0]), self.values[1:2]
+        if isinstance(index, types.BaseTuple):
+            parts = cgutils.unpack_tuple(builder, self.values[1])
+        kinds = index if isinstance(index, types.BaseTuple) else [index]
+        at = [context.cast(builder, *part, types.intp) for part in zip(parts, kinds, strict=True)]
         if checked and context.enable_boundscheck:
             last = [*at[:-1], builder.add(at[-1], at[-1].type(checked - 1))]
             cgutils.get_item_pointer(context, builder, kind, array, last, True, True)
@@ -86,8 +87,8 @@ def _define(
         kind = result(*arguments)
         return None if kind is None else kind(*map(types.unliteral, arguments))
 
-    def lower(*state: Any) -> Any:
-        return emit(_Call(*state))
+    def lower(context: Any, *state: Any) -> Any:
+        return emit(_Call(context, *state)) or context.get_dummy_value()
 
     members = {"key": staticmethod(key), "generic": generic, "prefer_literal": True}
     template = type("Template", (AbstractTemplate,), members)
@@ -114,7 +115,26 @@ def load(call: _Call) -> Any:
 def store(call: _Call) -> Any:
     value = call.lanes(2, Lanes(call.kinds[0].dtype, call.kinds[2].count))
     call.builder.store(value, call.pointer(value.type, value.type.count), align=1)
-    return call.context.get_dummy_value()
+
+
+@_function(lambda array, index, numbers: types.none)
+def store_each(call: _Call) -> Any:
+    builder, (array, _, kinds) = call.builder, call.kinds
+    first = call.pointer(call.context.get_value_type(array.dtype), len(kinds))
+    for i, number in enumerate(cgutils.unpack_tuple(builder, call.values[2])):
+        value = call.context.cast(builder, number, kinds[i], array.dtype)
+        builder.store(value, builder.gep(first, [_INT32(i)]))
+
+
+@_function(lambda array, index, several, mask: types.none)
+def add_each(call: _Call) -> Any:
+    builder, several = call.builder, cgutils.unpack_tuple(call.builder, call.values[2])
+    first = call.pointer(several[0].type, checked=1)
+    for i, lanes in enumerate(several):
+        pointer = builder.gep(first, [_INT32(i)])
+        before = builder.load(pointer, align=1)
+        after = builder.select(call.values[3], builder.fadd(before, lanes), before)
+        builder.store(after, pointer, align=1)
 
 
 @_function(lambda mask, chosen, other: Lanes(types.float32, mask.count))
@@ -130,6 +150,14 @@ def floats(call: _Call) -> Any:
 @_function(lambda lanes: lanes)
 def sqrt(call: _Call) -> Any:
     return call.intrinsic(f"sqrt.v{call.result.count}f32", call.values[0].type, *call.values)
+
+
+@_function(lambda lanes: types.float32)
+def total(call: _Call) -> Any:
+    name, zero = f"vector.reduce.fadd.v{call.kinds[0].count}f32", ir.FloatType()(0)
+    summed = call.intrinsic(name, zero.type, zero, *call.values)
+    summed.fastmath.add("reassoc")
+    return summed
 
 
 @_function(lambda lanes, pair: Lanes(types.int32, lanes.count // 2))
@@ -149,7 +177,6 @@ def prefetch(call: _Call) -> Any:
     reading, keeping, data = map(_INT32, (0, 3, 1))
     pointer = call.pointer(ir.IntType(8), checked=0)
     call.intrinsic("prefetch.p0", ir.VoidType(), pointer, reading, keeping, data)
-    return call.context.get_dummy_value()
 
 
 def _operator(name: str) -> None:

@@ -40,20 +40,25 @@ class _Kernel:
 
     @cached_property
     def _compiled(self) -> Any:
-        import numba
+        from streamgeo.arrays.compiler import for_python
 
+        return for_python(self._named, self._options)
+
+    @cached_property
+    def _callee(self) -> Any:
+        from streamgeo.arrays.compiler import for_kernels
+
+        return for_kernels(self._named, self._options)
+
+    @cached_property
+    def _named(self) -> Any:
         # Numba notices only changes to the kernel's own file, but names its cache after this.
         self._function.__qualname__ += f"_{self.fingerprint}"
-        lean = {"no_cfunc_wrapper": True, "_nrt": False}  # less to compile, and to do in each call
-        options = {"nogil": True, "error_model": "numpy", **lean, **self._options}
-        try:
-            return numba.njit(cache=True, **options)(self._function)
-        except RuntimeError:  # no folder to keep the machine code in: each process compiles it
-            return numba.njit(**options)(self._function)
+        return self._function
 
     @property
     def _numba_type_(self) -> Any:  # lets one kernel call another
-        return self._compiled._numba_type_
+        return self._callee._numba_type_
 
     __call__ = property(attrgetter("_compiled"))  # no Python frame between caller and kernel
 

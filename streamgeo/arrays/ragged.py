@@ -76,8 +76,7 @@ class Ragged:
     @classmethod
     def from_bytes(cls, rows: Sequence[bytes], dtype: DTypeLike) -> Self:
         values = np.frombuffer(bytearray().join(rows), dtype)
-        ends = accumulate(map(len, rows), initial=0)
-        return cls(np.fromiter(ends, np.int64, len(rows) + 1) // values.itemsize, values)
+        return cls(offsets_of([*map(len, rows)]) // values.itemsize, values)
 
     @classmethod
     def concatenate(cls, parts: Sequence["Ragged"]) -> Self:

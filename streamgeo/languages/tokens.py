@@ -49,10 +49,11 @@ class Tokens:
     chars: Ragged
 
 
-def code_points(texts: Sequence[str]) -> Ragged:
-    """The texts' characters, followed by enough zeros that kernels may look a little ahead."""
-    data = ("".join(texts) + "\0" * 8).encode("utf-32-le", "surrogatepass")
-    return Ragged(offsets_of([len(text) for text in texts]), np.frombuffer(data, np.uint32))
+def code_points(texts: Sequence[str], end: str = "") -> Ragged:
+    """Each text's characters and `end`. Zeros follow the last, so that kernels may look ahead."""
+    data = end.join([*texts, "\0" * 8]).encode("utf-32-le", "surrogatepass")
+    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+    return Ragged(offsets_of(lengths + len(end)), np.frombuffer(data, np.uint32))
 
 
 def tokenize(texts: Sequence[str], characters: str = "characters") -> Tokens:
@@ -63,7 +64,7 @@ def tokenize(texts: Sequence[str], characters: str = "characters") -> Tokens:
     ["Xi'an", "'s", 'envoy', 'left', 'the', 'U.S.', 'PrayForNepal', 'https://t.co/x']
     """
     # A line break after each text stops every look-ahead at the text's end.
-    chars = code_points([text + "\n" for text in texts])
+    chars = code_points(texts, "\n")
     table = load_arrays(characters)
     tokens = np.empty(len(chars.values), TOKEN)
     offsets = np.zeros(len(texts) + 1, np.int64)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from streamgeo.arrays.dtypes import Integers, Records
 from streamgeo.arrays.kernel import kernel
+from streamgeo.arrays.lanes import store_each
 from streamgeo.arrays.ragged import Ragged
 from streamgeo.document import LEAST_CONFIDENCE
 from streamgeo.places.gazetteer import schema
@@ -129,7 +130,8 @@ def _tally(votes: Records, places: Records, offsets: Integers, found: Records) -
 def holds(places: Records, outer: int, inner: int) -> bool:
     """Whether the place at one row is an area around that at another."""
     p = places[inner]
-    return outer != inner and outer in (p.admin2, p.admin1, p.country, p.continent)
+    local = (outer == p.admin2) | (outer == p.admin1)
+    return (outer != inner) & (local | (outer == p.country) | (outer == p.continent))
 
 
 @kernel
@@ -172,11 +174,11 @@ def _describe(
             inner = c.inner_mass + c.inner_demonyms
             national = country.mass + country.demonyms + country.inner_mass + country.inner_demonyms
             measures = (
-                1.0 * (c.mass > 0), math.log1p(c.mass), c.mass / total, own / (most + 1),
+                c.mass > 0, math.log1p(c.mass), c.mass / total, own / (most + 1),
                 math.log1p(c.demonyms), c.demonyms / total, c.actor / (c.mass + 0.1),
                 c.title, math.log1p(c.lead), c.dateline, c.confidence, c.belief,
                 c.scene / 2, max(c.scene - best_scene, -4.0) / 2, math.log1p(c.scenes),
-                1.0 * (c.order == 0), 1 / (1 + c.order / 2), 1 / (1 + c.start / _LEAD),
+                c.order == 0, 1 / (1 + c.order / 2), 1 / (1 + c.start / _LEAD),
                 c.leads, c.led, c.subject,
                 math.log1p(inner), inner / total, c.inner_title, c.inner_scene / 2,
                 1 / (1 + c.inner_order / 2), math.log1p(parts), largest / (own + inner + 0.1),
@@ -186,12 +188,11 @@ def _describe(
                 1 / (1 + min(country.order, country.inner_order) / 2),
                 max(country.scene, country.inner_scene) / 2,
                 math.log1p(p.radius_km) / 2 - 1, p.prominence / 2 - 2,
-                1.0 * (p.seat == schema.CAPITAL), 1.0 * p.obscure,
+                p.seat == schema.CAPITAL, p.obscure,
                 math.log(lengths[document] + 50.0) / 2 - 3, math.log1p(total) - 1, titled,
                 math.log1p(named + 0.0) - 1,
             )  # fmt: skip
-            for k in range(_MEASURES):
-                features[a, k] = measures[k]
+            store_each(features, (a, 0), measures)
             features[a, _KIND_COLUMNS[p.kind]] = 1
 
 

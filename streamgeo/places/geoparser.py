@@ -1,7 +1,7 @@
 """Finding and locating the places that texts name."""
 
 import gc
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, overload
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from streamgeo.places.explain import AboutReasons, SpanReasons
 
 _BATCH_CHARACTERS = 150_000  # enough to hide NumPy's overhead, and still within the cache
-_CHARACTERS_A_DOCUMENT = 400  # what a document costs besides its text
+_CHARACTERS_A_DOCUMENT = 150  # what a document costs besides its text
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,7 +111,7 @@ class Geoparser:
     def parse_many(self, texts: Iterable[str]) -> list[Result]:
         """The same as `parse` for each text, but several times faster.
 
-        Python's collector of reference cycles is paused meanwhile.
+        Meanwhile, Python's collector of reference cycles looks at new objects only.
 
         Args:
             texts: Any iterable of strings, such as a list or a data frame's column.
@@ -126,9 +126,15 @@ class Geoparser:
                 f"parse_many takes a list of texts, not a whole {type(texts).__name__}. "
                 'Pass the column that has them, parse_many(table["text"]), or call parse_frame.'
             )
-        texts = list(texts)  # the caller's code runs before the pause
-        with _collector_paused():
-            return [Result.of(document) for document in self._located(map(_document, texts))]
+        texts = list(texts)  # the caller's code runs with the collector as it was
+        results: list[Result] = []
+        with _young_collections_only() as collect:
+            for batch in _batches(map(_document, texts)):
+                self._locate(batch, None)
+                results += map(Result.of, batch)
+                batch.clear()
+                collect()
+        return results
 
     def parse_frame(
         self,
@@ -298,12 +304,12 @@ class Geoparser:
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def _young_collections_only() -> Iterator[Callable[[], object]]:
     """Results have no cycles, yet as they pile up Python would search its whole heap for some."""
     running = gc.isenabled()
     gc.disable()
     try:
-        yield
+        yield lambda: running and gc.collect(0)
     finally:
         if running:
             gc.enable()

@@ -1,6 +1,5 @@
 """Writing a document's mentions and the places that it is about."""
 
-from bisect import bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -57,14 +56,14 @@ class MentionWriter:
     def write_about(self, documents: Sequence[Document], votes: Records) -> None:
         places = self._gazetteer.places
         winners = contest(documents, votes, self._gazetteer).winners(self.about, places)
-        entries, offsets = winners.values.tolist(), winners.offsets.tolist()
-        for document, start, stop in zip(documents, offsets, offsets[1:], strict=False):
+        entries = winners.values.tolist()
+        for document in documents:
             document.about, document.focus = [], None
-            for row, weight, _ in entries[start:stop]:
-                focus, entry = self._entry(row)
-                document.about.append(entry := entry.copy())
-                entry["weight"] = weight
-                document.focus = document.focus or focus.copy()
+        for owner, (row, weight, _) in zip(winners.owners().tolist(), entries, strict=True):
+            document, (focus, entry) = documents[owner], self._entry(row)
+            document.about.append(entry := entry.copy())
+            entry["weight"] = weight
+            document.focus = document.focus or focus.copy()
 
     def votes_of(self, document: Document, earlier: Records) -> Records:
         """The votes of a document's edited mentions, with the evidence of its `earlier` votes."""
@@ -91,12 +90,12 @@ class MentionWriter:
         plausible[found.chosen] = False
         others: dict[int, tuple[Alternative, ...]] = {}
         if len(at := plausible.nonzero()[0]):
-            offsets = readings.offsets.tolist()
-            columns = (-beliefs[at]).tolist(), at.tolist(), readings.rows[at].tolist()
-            for belief, a, row in sorted(zip(*columns, strict=True)):
-                name = bisect_right(offsets, a) - 1
+            at = at[(-beliefs[at]).argsort(kind="stable")]
+            owners = readings.offsets.searchsorted(at, "right") - 1
+            columns = owners.tolist(), readings.rows[at].tolist(), beliefs[at].tolist()
+            for name, row, belief in zip(*columns, strict=True):
                 if name in names and len(own := others.get(name, ())) < _MAX_ALTERNATIVES:
-                    others[name] = (*own, self._alternative(row, round(-100 * belief)))
+                    others[name] = (*own, self._alternative(row, round(100 * belief)))
         return others
 
     def _describe(self, row: int) -> tuple[_PlaceFields, Sequence[PlaceRef]]:
@@ -111,21 +110,26 @@ class MentionWriter:
 
     def _describe_other(self, row: int, percent: int) -> Alternative:
         p = self._gazetteer.place(row)
-        return Alternative(
-            place_id=p.place_id,
-            name=p.name,
-            label=p.label,
-            lat=p.lat,
-            lon=p.lon,
-            confidence=percent / 100,
-        )
+        return {
+            "place_id": p.place_id,
+            "name": p.name,
+            "label": p.label,
+            "lat": p.lat,
+            "lon": p.lon,
+            "confidence": percent / 100,
+        }
 
     def _describe_entry(self, row: int) -> tuple[Focus, About]:
         p = self._gazetteer.place(row)
-        focus = Focus(
-            place_id=p.place_id, name=p.name, kind=p.kind, country=p.country, lat=p.lat, lon=p.lon
-        )
-        return focus, About(**focus, weight=0, radius_km=p.radius_km, ancestors=p.ancestors)
+        focus: Focus = {
+            "place_id": p.place_id,
+            "name": p.name,
+            "kind": p.kind,
+            "country": p.country,
+            "lat": p.lat,
+            "lon": p.lon,
+        }
+        return focus, {**focus, "weight": 0, "radius_km": p.radius_km, "ancestors": p.ancestors}
 
 
 def contest(documents: Sequence[Document], votes: Records, gazetteer: Gazetteer) -> Contest:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from streamgeo.arrays.dtypes import Array, Integers
 from streamgeo.arrays.kernel import kernel
-from streamgeo.arrays.lanes import load, store, where
+from streamgeo.arrays.lanes import aligned, load, store, where
 
 Floats = NDArray[np.float32]
 Weights = dict[str, Array]  # the arrays of one of the files in streamgeo/data
@@ -41,7 +41,7 @@ class Network:
     def _columns(self) -> list[tuple[Floats, float]]:
         """Each layer with a column an output, in whole blocks, and the least that it gives."""
         return [
-            (in_blocks(layer).T.copy(), -np.inf if layer is self.layers[-1] else 0.0)
+            (aligned(in_blocks(layer).T), -np.inf if layer is self.layers[-1] else 0.0)
             for layer in self.layers
         ]
 

@@ -67,7 +67,8 @@ def select(found: Verdicts, texts: Sequence[str]) -> Records:
     spans, readings = found.spans, found.choices.readings
     kept, said = np.empty(len(spans), np.int64), np.zeros(len(found.chosen), bool)
     kept = kept[: _keep(spans, found.place, found.pinned, said, kept)]
-    trust = np.array([_TRUST_IN_A_POST if _is_post(text) else 1.0 for text in texts])
+    trust, named = np.ones(len(texts)), set(spans["row"][kept].tolist())
+    trust[[row for row in named if _is_post(texts[row])]] = _TRUST_IN_A_POST
     ranked = (found.chosen, readings.rows, readings.name_kinds, readings.places, readings.countries)
     votes = np.zeros(len(kept), VOTE)
     _fill(spans, kept, found.place, found.pinned, trust, *ranked, found.choices.beliefs, votes)
@@ -75,7 +76,7 @@ def select(found: Verdicts, texts: Sequence[str]) -> Records:
 
 
 def _is_post(text: str) -> bool:
-    return 0 < len(text) <= _LONGEST_POST and _POST_MARK.search(text) is not None
+    return len(text) <= _LONGEST_POST and _POST_MARK.search(text) is not None
 
 
 @kernel

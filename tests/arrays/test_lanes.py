@@ -3,7 +3,19 @@ import pytest
 
 from streamgeo.arrays.hash_table import build_table, find_all
 from streamgeo.arrays.kernel import _Kernel, kernel
-from streamgeo.arrays.lanes import dot_pairs, floats, load, prefetch, sqrt, store, where
+from streamgeo.arrays.lanes import (
+    add_each,
+    aligned,
+    dot_pairs,
+    floats,
+    load,
+    prefetch,
+    sqrt,
+    store,
+    store_each,
+    total,
+    where,
+)
 
 
 @kernel
@@ -24,6 +36,20 @@ def test_lanes_give_what_numpy_does():
     chosen = (a > 0) & (small[1, :16] != 3) | (a <= -1)
     assert out[0] == pytest.approx(np.where(chosen, np.sqrt(a * a + 1) / 2, 5 - a))
     assert out[1].tolist() == (small[0].reshape(16, 2).astype(int) @ pair).tolist()
+
+
+@kernel
+def each(x, out):
+    a = load(x, 0, 4)
+    store_each(out, (0, 0), (total(a), True, -3, 0.5))
+    add_each(out, (1, 0), (a, a * a), a > 1)
+
+
+def test_a_tuple_s_items_go_one_after_another():
+    out = aligned(np.ones((3, 4), "f4"))
+    each(np.arange(4, dtype="f4"), out)
+    assert out.tolist() == [[6, 1, -3, 0.5], [1, 1, 3, 4], [1, 1, 5, 10]]
+    assert out.ctypes.data % 64 == 0
 
 
 def shift(x, at):

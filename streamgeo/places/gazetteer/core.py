@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from operator import attrgetter
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,7 +40,7 @@ from streamgeo.places.gazetteer.variants import respellings
 from streamgeo.text.assets import DATA
 
 _CACHED_PLACES = 1 << 15
-_record: Any = namedtuple("Record", PLACE.names or ())._make  # quicker to read than NumPy's
+_record = cast(Any, namedtuple("Record", PLACE.names or ()))._make  # quicker to read than NumPy's
 _parents = attrgetter(*PARENTS)
 
 

@@ -62,7 +62,7 @@ def longest_match(
             break
         while i < stop and not tokens[i].shape & SPACED:
             sign = tokens[i].key
-            if not (sign in (_HYPHEN, _APOSTROPHE) or (sign == _DOT and short)):
+            if not (sign == _HYPHEN) | (sign == _APOSTROPHE) | ((sign == _DOT) & short):
                 break
             i += 1
     return best, end

@@ -10,6 +10,7 @@ import numpy as np
 
 from streamgeo.arrays.dtypes import Integers, Records
 from streamgeo.arrays.kernel import kernel
+from streamgeo.arrays.lanes import load, store, store_each
 from streamgeo.places.gazetteer import schema
 from streamgeo.places.network import Floats, Network, softmax, softmax_within
 from streamgeo.places.resolving import hints
@@ -113,16 +114,14 @@ def _gather(
     sure: Floats,
 ) -> None:
     for i in range(len(spans)):
-        name, link = spans[i].name, spans[i].link
-        for k in range(EVIDENCE_WIDTH):
-            seen[i, k] = spans[i].evidence[k]
+        span, name, link = spans[i], spans[i].name, spans[i].link
+        store(seen, (i, 0), load(span.evidence, 0, EVIDENCE_WIDTH))
         measures = (
-            spans[i].weight + 0.0, spans[i].listed + 0.0, 1.0 * (link & HAS_PARENT != 0),
-            1.0 * (link & IS_PARENT != 0), 1.0 * (link & LEADS != 0), 1.0 * (link & DATELINE != 0),
-            math.log(spans[i].end - spans[i].start - spans[i].suffix + 1.0) - 2,
+            span.weight, span.listed, link & HAS_PARENT != 0, link & IS_PARENT != 0,
+            link & LEADS != 0, link & DATELINE != 0,
+            math.log(span.end - span.start - span.suffix + 1.0) - 2,
         )  # fmt: skip
-        for k in range(_CHOICE - EVIDENCE_WIDTH):
-            seen[i, EVIDENCE_WIDTH + k] = measures[k]
+        store_each(seen, (i, EVIDENCE_WIDTH), measures)
         if name < 0:
             continue
         b = best[name]
@@ -134,11 +133,9 @@ def _gather(
             fits = (features[b, _COUNTRY] > _BACKED) | (features[b, _OTHERS] < _BACKED)
             alone = offsets[name + 1] - offsets[name] == 1
             sure[i] *= (link & (HAS_PARENT | IS_PARENT) != 0) | near | (fits & alone)
-        seen[i, _CHOICE], seen[i, _CHOICE + 1] = 1, sure[i]
-        seen[i, _CHOICE + 2], seen[i, _CHOICE + 3] = bonus[b] / 3, beliefs[b]
-        seen[i, _CHOICE + 4] = math.log(1.01 - sure[i]) / 3
-        for k in range(FEATURES):
-            seen[i, _READING + k] = features[b, k]
+        choice = 1, sure[i], bonus[b] / 3, beliefs[b], math.log(1.01 - sure[i]) / 3
+        store_each(seen, (i, _CHOICE), choice)
+        store(seen, (i, _READING), load(features, (b, 0), FEATURES))
 
 
 @kernel

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from streamgeo.arrays.dtypes import Integers, Records
 from streamgeo.arrays.kernel import kernel
+from streamgeo.arrays.lanes import store_each
 from streamgeo.places.gazetteer import Gazetteer, schema
 from streamgeo.places.network import Floats, Network, softmax_within
 from streamgeo.places.resolving import support as s
@@ -126,6 +127,8 @@ def _describe(
         doubtful = (first.obscure != 0) | (name_kinds[offsets[n]] == RESPELLED)
         name.voice, span = name.weight * (_DOUBTFUL_VOICE if doubtful else 1), spans[name.span]
         renowned = (first.alternates >= _RENOWNED) | (first.kind == schema.SEA)
+        first_fame = math.log(first.alternates + 1.0)
+        crowd = math.log(0.0 + offsets[n + 1] - offsets[n])
         wants_area = schema.ADMIN1 < name.cue <= schema.ADMIN3 + 1
         wants_town = name.cue == schema.CITY + 1
         for a in range(offsets[n], offsets[n + 1]):
@@ -149,18 +152,16 @@ def _describe(
                     is_seat |= squared_km(p, q) < (q.radius_km + _SEAT_KM) ** 2
             measures = (
                 p.prominence / 2.0 - 2, (p.prominence - first.prominence) / 2.0,
-                fame / 2, (fame - math.log(first.alternates + 1.0)) / 2,
-                math.log(0.0 + offsets[n + 1] - offsets[n]) / 2,
-                1.0 * (p.population == 0), p.seat / 2, 1.0 * (p.seat == schema.CAPITAL),
+                fame / 2, (fame - first_fame) / 2, crowd / 2,
+                p.population == 0, p.seat / 2, p.seat == schema.CAPITAL,
                 english * (countries[a] == _US), english * english_speaking[countries[a]],
                 2.0 * (name.cue == p.kind + 1) - (name.cue > 0),
-                name.weight, 1.0 * name.upper, 1.0 * (name.link & (HAS_PARENT | IS_PARENT) > 0),
+                name.weight, name.upper, name.link & (HAS_PARENT | IS_PARENT) > 0,
                 wants_area * (2.0 * is_area - 1), wants_town * (2.0 * is_town - 1),
-                1.0 * p.obscure, 2 * subject, 2.0 * span.subject_share[0] - 2 * subject,
-                1.0 * (p.kind == schema.AIRPORT), 1.0 * has_seat, 1.0 * is_seat,
+                p.obscure, 2 * subject, 2.0 * span.subject_share[0] - 2 * subject,
+                p.kind == schema.AIRPORT, has_seat, is_seat,
             )  # fmt: skip
-            for k in range(_MEASURES):
-                features[a, k] = measures[k]
+            store_each(features, (a, 0), measures)
             features[a, _KIND_COLUMNS[p.kind]] = features[a, _NAME_KIND_COLUMNS[name_kinds[a]]] = 1
             doubtful = (name_kinds[a] >= schema.ALTERNATE) | (name_kinds[a] == schema.SHORT)
             lesser = (first.kind == schema.SEA) | (p.prominence < first.prominence - _LEAD)

@@ -6,7 +6,7 @@ import numpy as np
 
 from streamgeo.arrays.dtypes import Integers, Records
 from streamgeo.arrays.kernel import kernel
-from streamgeo.arrays.lanes import load, sqrt, store, where
+from streamgeo.arrays.lanes import add_each, aligned, load, sqrt, store, where
 from streamgeo.places.gazetteer.schema import ADMIN1, COUNTRY
 from streamgeo.places.network import Floats
 from streamgeo.places.sphere import EARTH_KM, squared_km
@@ -56,9 +56,10 @@ def add_support(
 
     A reading's vote is the belief in it, times its name's voice.
     """
-    lists = np.empty((3, len(rows) + 1), np.int64)
+    owners, voters, starts = np.empty((3, len(rows) + 1), np.int64)
+    lists = owners, voters, starts
     tile = np.zeros((4, _TILE), np.float32), np.zeros((8, _TILE), np.int32)
-    sums = np.zeros((2 * _COUNT, _TILE), np.float32)
+    sums = aligned(np.zeros((2 * _COUNT, _TILE), np.float32))
     _count_votes(names, offsets, rows, places, beliefs, *lists, *tile, sums, support)
 
 
@@ -132,10 +133,8 @@ def _count_votes(
                 where((row == q.admin1) | (row == q.admin2) | (row == q.country), near, 0),
                 near * (extent * (q.kind != COUNTRY)) / (fourth + (extent + 1)),
             )  # fmt: skip
-            for r in range(_COUNT):
-                store(sums, (r, 0), load(sums, (r, 0), _TILE) + votes[r])
-                close = load(sums, (_COUNT + r, 0), _TILE) + where(beside, votes[r], 0)
-                store(sums, (_COUNT + r, 0), close)
+            add_each(sums, (0, 0), votes, heard)
+            add_each(sums, (_COUNT, 0), votes, beside)
         for r in range(2 * _COUNT):
             roots = sqrt(sqrt(load(sums, (r, 0), _TILE)))
             store(sums, (r, 0), roots)

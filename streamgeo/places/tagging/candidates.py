@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamgeo.arrays.dtypes import Integers, Records
-from streamgeo.arrays.hash_table import find_all
+from streamgeo.arrays.hash_table import find_all, first_slot
 from streamgeo.arrays.kernel import kernel
 from streamgeo.arrays.lanes import prefetch
 from streamgeo.languages import tokens as t
 from streamgeo.places.gazetteer import Gazetteer, schema
-from streamgeo.places.gazetteer.matching import longest_match
+from streamgeo.places.gazetteer.matching import extend, longest_match
 from streamgeo.places.spans import SPAN, Spans
 from streamgeo.places.tagging import kind_words as k
 from streamgeo.places.tagging import words as w
@@ -102,6 +102,8 @@ def _scan(
         if at + 3 * _AHEAD < len(starts):  # the gazetteer is far larger than the processor's cache
             prefetch(names, firsts[at + 3 * _AHEAD])
             prefetch(entries, names[firsts[at + 2 * _AHEAD]].start)
+            coming = starts[at + 2 * _AHEAD]  # and its name may have a second word
+            prefetch(slots, first_slot(slots, extend(tokens[coming].key, tokens[coming + 1].key)))
             prefetch(places, entries[names[firsts[at + _AHEAD]].start].place)
         i = starts[at]
         if (firsts[at] < 0) & (roles[i] & w.NAMELIKE == 0):
@@ -262,7 +264,7 @@ def _shared_kind(
         key = tokens[j].key
         if codes[j] & k.PLURAL:
             return codes[j] * listed
-        if key in (_COMMA, _AND, _OR):
+        if (key == _COMMA) | (key == _AND) | (key == _OR):
             listed = True
         elif not listed or not (roles[j] & (w.NAMELIKE | w.JOINS) or (key == _OF and step < 0)):
             break

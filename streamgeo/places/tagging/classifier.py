@@ -4,7 +4,7 @@ import numpy as np
 
 from streamgeo.arrays.dtypes import Integers
 from streamgeo.arrays.kernel import kernel
-from streamgeo.arrays.lanes import dot_pairs, floats, load, store, where
+from streamgeo.arrays.lanes import aligned, dot_pairs, floats, load, prefetch, store, where
 from streamgeo.places.network import BLOCK, Floats, Network, Weights, in_blocks, softmax
 from streamgeo.places.tagging.features import EMBEDDING_WIDTH, Features
 from streamgeo.places.tagging.words import VECTOR_WIDTH, vocabulary
@@ -28,7 +28,7 @@ class Classifier:
         self._units = np.abs(layer).max(axis=1) / np.float32(_LARGEST_WEIGHT) + np.float32(1e-30)
         whole = (layer / self._units[:, None]).round().astype(np.int16)
         # A row for each two inputs, with each output's two weights side by side.
-        self._layer = whole.view(np.int32).T.copy().view(np.int16)
+        self._layer = aligned(whole.view(np.int32).T).view(np.int16)
 
     def __call__(self, features: Features) -> Floats:
         """The probability of each class, for each candidate."""
@@ -75,6 +75,13 @@ def _first_layer(
                 inputs[row, at + k] = max(-127, min(whole, 127))
         for j in range(0, len(biases), BLOCK):
             for row in range(0, count, 4):
+                if j == 0:  # the next rows arrive while these are multiplied
+                    for n in range(start + _ROWS + row, min(start + _ROWS + row + 4, len(words))):
+                        for k in range(hashed.shape[1]):
+                            prefetch(embeddings, (hashed[n, k] & (len(embeddings) - 1), 0))
+                        for k in range(words.shape[1]):
+                            prefetch(vectors, (words[n, k], 0))
+                            prefetch(vectors, (words[n, k], VECTOR_WIDTH - 1))
                 a = b = c = d = dot_pairs(load(layer, (0, 0), _PAIRS), np.int32(0))
                 for i in range(len(layer)):
                     weights = load(layer, (i, 2 * j), _PAIRS)

@@ -4,6 +4,7 @@ import numpy as np
 
 from streamgeo.arrays.dtypes import Integers, Records
 from streamgeo.arrays.kernel import kernel
+from streamgeo.arrays.lanes import floats, load, store
 from streamgeo.languages.tokens import SENTENCE_START
 from streamgeo.places.gazetteer import schema
 from streamgeo.places.network import Floats, Weights
@@ -14,6 +15,7 @@ from streamgeo.places.tagging.candidates import Candidates
 from streamgeo.places.tagging.classifier import Classifier
 from streamgeo.places.tagging.scene import scene_scores
 from streamgeo.places.tagging.subject import Subjects
+from streamgeo.places.tagging.words import COMPONENTS
 
 PLACE, ACTOR, NAME = range(3)  # the classes of the role network
 
@@ -29,7 +31,7 @@ _POOLED = 40  # spans heard on each side
 class Context:
     def __init__(self, weights: Weights) -> None:
         self._roles, self._scene = (
-            Classifier(weights, "roles", f.MEASURES + w.COMPONENTS),
+            Classifier(weights, "roles", f.MEASURES + COMPONENTS),
             weights["scene"],
         )
         self._subjects = Subjects(weights)
@@ -51,10 +53,10 @@ class Context:
 def with_themes(candidates: Candidates, features: f.Features) -> f.Features:
     """The features and each document's mean word, which tells football from a town's news."""
     words, vectors = candidates.words, w.vocabulary().vectors
-    measures = np.zeros((len(features.measures), f.MEASURES + w.COMPONENTS), np.float32)
+    measures = np.zeros((len(features.measures), f.MEASURES + COMPONENTS), np.float32)
     measures[:, : f.MEASURES] = features.measures
     known = (words.bounds, words.entries, w.vocabulary().traits, vectors)
-    _add_themes(candidates.found, *known, np.empty(w.COMPONENTS, np.int32), measures)
+    _add_themes(candidates.found, *known, measures)
     return f.Features(features.words, features.hashed, measures)
 
 
@@ -65,24 +67,19 @@ def _add_themes(
     entries: Integers,
     traits: Integers,
     vectors: Integers,
-    sums: Integers,
     measures: Floats,
 ) -> None:
-    document, scale = -1, 0.0
+    document, theme = -1, floats(load(vectors, (0, _MEANING), COMPONENTS))
     for n in range(len(found)):
         if found[n].row // ROWS != document:
-            document, count = found[n].row // ROWS, 0
-            for k in range(w.COMPONENTS):
-                sums[k] = 0
+            document, count, theme = found[n].row // ROWS, 0, theme * 0
             start = bounds[ROWS * document]
             for i in range(start, min(bounds[ROWS * (document + 1)], start + _THEME_TOKENS)):
-                if traits[entries[i]] & (w.STOP | w.IN_WORDNET) == w.IN_WORDNET:
-                    vector, count = vectors[entries[i]], count + 1
-                    for k in range(w.COMPONENTS):
-                        sums[k] += vector[_MEANING + k]
-            scale = 2 / (w.VECTOR_UNIT * (count + 2))
-        for k in range(w.COMPONENTS):
-            measures[n, f.MEASURES + k] = sums[k] * scale
+                counts = traits[entries[i]] & (w.STOP | w.IN_WORDNET) == w.IN_WORDNET
+                vector = floats(load(vectors, (entries[i], _MEANING), COMPONENTS))
+                theme, count = theme + vector * counts, count + counts
+            theme = theme * 2 / (w.VECTOR_UNIT * (count + 2))
+        store(measures, (n, f.MEASURES), theme)
 
 
 @kernel

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from streamgeo.arrays.dtypes import Integers, Mask, Records
 from streamgeo.arrays.kernel import kernel
+from streamgeo.arrays.lanes import store_each
 from streamgeo.languages import tokens as t
 from streamgeo.places.gazetteer import schema
 from streamgeo.places.network import Floats
@@ -100,8 +101,9 @@ def _extract(
             first, last, head, lead, first - 1, last + 1, first - 2, last + 2, first - 3, last + 3,
             lead - 1, head + 1,
         )  # fmt: skip
+        store_each(atoms, 0, around)  # each is then replaced with its token's word
         for k in range(_TOKENS):
-            i, entry = around[k], -1
+            i, entry = np.int64(atoms[k]), -1
             atoms[k] = atoms[_TOKENS + k] = 0
             if (i >= bounds[c.row]) & (i < bounds[c.row + 1]):
                 shape, entry = tokens[i].shape, entries[i]
@@ -113,16 +115,15 @@ def _extract(
         style, length = styles[c.row], last - first if last - first < 3 else 3
         outline = length + 4 * (lead < first) + 8 * (head > last) + 16 * c.nested
         outline += 32 * (c.suffix > 0)
-        k = 2 * _TOKENS
-        atoms[k], atoms[k + 1], atoms[k + 2], atoms[k + 3] = c.name_kind, c.kind, style, outline
-        atoms[k + 4] = c.cue
+        store_each(atoms, 2 * _TOKENS, (c.name_kind, c.kind, style, outline, c.cue))
         for k in range(len(templates)):
             key = np.uint64(k + 1) * _MIX
             for j in range(3):
                 key = (key ^ (key >> _SHIFT) ^ atoms[templates[k, j]]) * _MIX
             hashed[n, k] = key >> _SHIFT
         shape = tokens[first].shape
-        flags = (
+        own = (
+            c.prominence / 4, length / 2,
             tokens[last].end - tokens[first].start <= 3, lead < first, head > last, c.nested != 0,
             shape & t.CAPITAL != 0, shape & t.UPPER != 0, shape & t.HASHTAG != 0,
             shape & IN_HASHTAG != 0, shape & t.SENTENCE_START != 0, style >= w.SHORT,
@@ -130,6 +131,4 @@ def _extract(
             style % w.SHORT == w.ALL_CAPS, c.suffix > 0, c.cue > 0, c.capital != 0,
             c.kind == schema.COUNTRY, c.name_kind == schema.DEMONYM,
         )  # fmt: skip
-        measures[n, 0], measures[n, 1] = c.prominence / 4, length / 2
-        for k in range(2, MEASURES):
-            measures[n, k] = flags[k - 2]
+        store_each(measures, (n, 0), own)

@@ -23,12 +23,11 @@ _CLOSING = (
 )
 _FRAMED = re.compile(rf"((?i:{_OPENING}))?(.{{2,}}?)((?:{_CLOSING})\d*)?")
 _CAMEL = re.compile(
-    r"(?<=[^\W\d_A-Z])(?<!Mc)(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[^\W\d]{3})(?=\d)"
-    r"|(?<=\d)(?=[A-Z])"
+    r"(?=[A-Z])(?:(?<=[^\W_A-Z])(?<!Mc)|(?<=[A-Z])(?=.[a-z]{2}))|(?=\d)(?<=[^\W\d]{3})"
 )
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1 << 14)
 def _cut(hashtag: str) -> tuple[str, tuple[int, ...]]:
     """The hashtag with spaces between its words, and where in the original they were put.
 

@@ -3,12 +3,14 @@
 import numpy as np
 
 from streamgeo.arrays.dtypes import Integers, Records
-from streamgeo.arrays.kernel import kernel, summing_kernel
+from streamgeo.arrays.kernel import kernel
+from streamgeo.arrays.lanes import floats, load, total
 from streamgeo.languages import tokens as t
 from streamgeo.places.gazetteer import schema
 from streamgeo.places.network import Floats
 from streamgeo.places.tagging import words as w
 from streamgeo.places.tagging.candidates import Candidates
+from streamgeo.places.tagging.words import VECTOR_WIDTH
 
 # The atoms of a span, in the order in which `_extract` lists them. "left" and "right" are the words
 # beside its run, with every name read as one word. "link" is the preposition that leads to it, and
@@ -28,7 +30,7 @@ _POSITIONS = np.array(
     [[_ATOMS.index(atom) for atom in [*template.split(), "", ""][:3]] for template in _TEMPLATES]
 )
 _LINKS = "in at on near of from to into by with for across outside inside over around against"
-_PREPOSITIONS = tuple(map(w.key_of, [*_LINKS.split(), "between", "through", "off", "towards"]))
+_PREPOSITIONS = np.array([*map(w.key_of, f"{_LINKS} between through off towards".split())])
 
 BITS = 16
 _LEFT, _RIGHT = 8, 4  # so many words on each side also count wherever they stand
@@ -58,7 +60,7 @@ def scene_scores(candidates: Candidates, weights: Floats) -> Floats:
     return scores
 
 
-@summing_kernel
+@kernel
 def _score(
     hashed: Integers, rows: Integers, vectors: Integers, weights: Floats, scores: Floats
 ) -> None:
@@ -67,9 +69,8 @@ def _score(
         for k in range(PATTERNS):
             score += weights[hashed[n, k]]
         for k in range(VECTORS):
-            vector, own = vectors[rows[n, k]], weights[(1 << BITS) + k * w.VECTOR_WIDTH :]
-            for j in range(w.VECTOR_WIDTH):
-                score += own[j] * np.float32(vector[j])
+            vector = floats(load(vectors, (rows[n, k], 0), VECTOR_WIDTH))
+            score += total(vector * load(weights, (1 << BITS) + k * VECTOR_WIDTH, VECTOR_WIDTH))
         scores[n] = score
 
 
@@ -149,6 +150,9 @@ def _walk(
 @kernel
 def _next_link(keys: Integers, start: int) -> int:
     for k in range(start, start + _REACH):
-        if keys[k] in _PREPOSITIONS:
+        linked = False
+        for preposition in _PREPOSITIONS:
+            linked |= keys[k] == preposition
+        if linked:
             return k
     return -1

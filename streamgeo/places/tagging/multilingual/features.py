@@ -12,6 +12,7 @@ from xxhash import xxh3_64_intdigest
 
 from streamgeo.arrays.hash_table import find
 from streamgeo.arrays.kernel import kernel
+from streamgeo.arrays.lanes import store_each
 from streamgeo.languages import tokens as t
 from streamgeo.languages import words as w
 from streamgeo.languages.description import Language
@@ -158,15 +159,13 @@ def _extract(
             body += 16 * (phrase_zipf(context, known, first, last - 1, own.row) // 10)
         elif own.way == BARE:
             across = words[first].zipf // 10 + 8 * (words[first].bare_zipf // 10)
-        at = _TOKENS * _EACH + 2  # after "lang" and "script"
-        atoms[at], atoms[at + 1], atoms[at + 2] = match, score, kind
-        atoms[at + 3] = min(last - first, 3) + 4 * letters
-        atoms[at + 4] = (
-            (lead < first) + 2 * (head > last) + 4 * (first < last) + 8 * (own.name >= 0)
-        )
-        atoms[at + 5], atoms[at + 6], atoms[at + 7] = own.cue, styles[own.row], text
-        atoms[at + 8] = whole + 8 * min(words[first].small, 3) * (first == last)
-        atoms[at + 9], atoms[at + 10], atoms[at + 11] = across, whole, body
+        own_atoms = (
+            match, score, kind, min(last - first, 3) + 4 * letters,
+            (lead < first) + 2 * (head > last) + 4 * (first < last) + 8 * (own.name >= 0),
+            own.cue, styles[own.row], text,
+            whole + 8 * min(words[first].small, 3) * (first == last), across, whole, body,
+        )  # fmt: skip
+        store_each(atoms, _TOKENS * _EACH + 2, own_atoms)  # after "lang" and "script"
         for k in range(len(templates)):
             key = np.uint64(k + 1) * _MIX
             for j in range(3):

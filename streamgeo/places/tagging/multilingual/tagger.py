@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from streamgeo.arrays.dtypes import Integers
 from streamgeo.arrays.hash_table import find
 from streamgeo.arrays.kernel import kernel
 from streamgeo.languages import tokens as t
@@ -52,7 +53,7 @@ _FREQUENT_NOUN = 42  # tenths of a Zipf unit
 # odds are by whether the name follows a word such as "in", and whether it is a country's.
 _SCENES = np.array([[-1.2, -1.8], [0.3, -0.45]])
 _COUNTRY_AS_ACTOR = 0.45
-_SURE_WEIGHT = 0.8
+_SURE_WEIGHT = np.float32(0.8)
 
 # The kind of place that each cue announces, plus one. Areas' levels differ between countries.
 _KINDS = np.zeros(c.TIME + 1, np.uint8)
@@ -86,7 +87,8 @@ class MultilingualTagger:
         found, spans = found.take(kept), np.zeros(len(kept), SPAN)
         spans["weight"] = weights[kept]
         _describe(context, found, index.names, classes[kept], _KINDS, first_name(code), spans)
-        _note_subjects(spans, index.names["country"][found["name"]] * (spans["name"] >= 0))
+        countries = index.names["country"][found["name"]] * (spans["name"] >= 0)
+        _note_subjects(spans, countries, *np.empty((2, len(spans)), np.int64))
         if self._has_blocked:
             places = zip(*(spans[field].tolist() for field in ("row", "start", "end")), strict=True)
             spans = spans[[not self._is_blocked(texts[row][a:b]) for row, a, b in places]]
@@ -101,21 +103,32 @@ class MultilingualTagger:
         return name >= 0 and bool(self._gazetteer.lexicon.names[name]["blocked"])
 
 
-def _note_subjects(spans: Spans, countries: NDArray[np.uint16]) -> None:
+@kernel
+def _note_subjects(
+    spans: Spans, countries: NDArray[np.uint16], met: Integers, counts: Integers
+) -> None:
     """Give each document's spans the countries that its unambiguous names are mostly in."""
-    documents = spans["row"] // ROWS
-    sure = (countries > 0) & (spans["weight"] * (1 - spans["as_name"]) > _SURE_WEIGHT)
-    pairs, counts = np.unique(
-        documents[sure].astype(np.int64) << 16 | countries[sure], return_counts=True
-    )
-    order = np.lexsort((-counts, pairs >> 16))
-    pairs, counts, owners = pairs[order], counts[order], pairs[order] >> 16
-    shares = counts / (np.bincount(owners, counts)[owners] + 0.5)
-    firsts, stops = owners.searchsorted(documents), owners.searchsorted(documents, "right")
-    for k in range(SUBJECTS):
-        has = firsts + k < stops
-        spans["subject"][has, k] = pairs[firsts[has] + k] & 0xFFFF
-        spans["subject_share"][has, k] = shares[firsts[has] + k]
+    first = size = total = 0
+    for n in range(len(spans)):
+        if countries[n] and spans[n].weight * (np.float32(1) - spans[n].as_name) > _SURE_WEIGHT:
+            at = 0
+            while at < size and met[at] != countries[n]:
+                at += 1
+            met[at], counts[at] = countries[n], counts[at] + 1 if at < size else 1
+            size, total = size + (at == size), total + 1
+        if n + 1 < len(spans) and spans[n + 1].row // ROWS == spans[n].row // ROWS:
+            continue
+        for k in range(min(SUBJECTS, size)):
+            best = 0
+            for at in range(size):
+                best = at if (counts[at], -met[at]) > (counts[best], -met[best]) else best
+            for i in range(first, n + 1):
+                spans[i].subject[k], spans[i].subject_share[k] = (
+                    met[best],
+                    counts[best] / (total + 0.5),
+                )
+            counts[best] = 0
+        first, size, total = n + 1, 0, 0
 
 
 @kernel
