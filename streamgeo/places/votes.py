@@ -7,7 +7,7 @@ from typing import get_args
 
 import numpy as np
 
-from streamgeo.arrays.dtypes import Integers, Records
+from streamgeo.arrays.dtypes import Array, Integers, Records
 from streamgeo.arrays.kernel import kernel
 from streamgeo.document import Role
 from streamgeo.places.gazetteer import schema
@@ -114,7 +114,7 @@ def _fill(
     kept: Integers,
     place: Floats,
     pinned: Floats,
-    trust: Floats,
+    trust: Array,
     chosen: Integers,
     rows: Integers,
     name_kinds: Integers,
