@@ -2,6 +2,9 @@
 
 import logging
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 from threading import Event, Lock, Thread
 from time import monotonic, sleep
 
@@ -11,7 +14,8 @@ from streamgeo.query.catalog import Catalog
 from streamgeo.store.store import Store
 from streamgeo.store.watches import Pending, SavedWatch, Status, WatchStore
 from streamgeo.watches.addresses import masked
-from streamgeo.watches.alerts import alert_of
+from streamgeo.watches.alerts import alerts_of, digest_of
+from streamgeo.watches.results import Alert
 from streamgeo.watches.sending import DeliveryError, send
 
 logger = logging.getLogger(__name__)
@@ -19,6 +23,7 @@ logger = logging.getLogger(__name__)
 _POLL_SECONDS = 0.1
 _FINISH_SECONDS = 30.0
 _FIRST_PAUSE_MS, _LONGEST_PAUSE_MS = 1000, 600_000  # after a failure; it doubles with each
+_WRITTEN_TOGETHER = 32  # alerts of one watch
 _LONGEST_DIGEST = 5000  # alerts. Lua takes at most 8,000 arguments.
 # Threads. Watches that fail have few, so that their time-outs leave the others enough.
 _SENDERS, _SENDERS_FOR_FAILING, _SENDERS_FOR_A_RECEIVER = 64, 16, 2
@@ -32,11 +37,8 @@ class Courier:
     """
 
     def __init__(self, store: Store, catalog: Catalog) -> None:
-        self._watches, self._catalog, self._lease = (
-            WatchStore(store),
-            catalog,
-            store.lease("alerts"),
-        )
+        self._watches, self._documents, self._catalog = WatchStore(store), store.documents, catalog
+        self._lease = store.lease("alerts")
         self._sending: dict[str, tuple[str, bool]] = {}  # by key: its address, and if it is failing
         self._lock, self._stop = Lock(), Event()
         self._background: Thread | None = None
@@ -103,42 +105,58 @@ class Courier:
 
     def _deliver(self, watch: SavedWatch, status: Status) -> None:
         try:
-            turn_ends = monotonic() + _TURN_SECONDS
-            while self._send_next(watch, status) and monotonic() < turn_ends:
-                if self._stop.is_set() or watch.key not in self._watches.all():
-                    break
-        except UnavailableError as error:
-            logger.debug("The watch %s is waiting for the store: %s", watch.name, error)
-        finally:
-            del self._sending[watch.key]
-
-    def _send_next(self, watch: SavedWatch, status: Status) -> bool:
-        """Tell whether there may be more to send at once."""
-        pending = self._next(watch, status)
-        try:
-            alert = self._catalog.read(lambda view: alert_of(view, watch, pending))
-            if alert:
-                send(alert, watch.notify, watch.secret)
+            self._take_turn(watch, status)
         except DeliveryError as error:
             self._failed(watch, status, str(error), error.wait)
-            return False
-        except UnavailableError:
-            raise
+        except UnavailableError as error:
+            logger.debug("The watch %s is waiting for the store: %s", watch.name, error)
         except Exception as error:  # its text may hold the address
             cause = f"Sending to {masked(watch.notify)} failed: {type(error).__name__}."
             self._failed(watch, status, cause, 0)
-            return False
-        now, status.digest_end = now_millis(), None
-        if alert:
-            status.sent, status.last_sent = status.sent + 1, now
-            status.failures, status.error, status.error_time = 0, None, None
-        due = now if len(pending) == _LONGEST_DIGEST else watch.due(now)
-        self._watches.settle(watch.key, status, pending, due)
-        return bool(pending) and due == now
+        finally:
+            del self._sending[watch.key]
+
+    def _take_turn(self, watch: SavedWatch, status: Status) -> None:
+        turn_ends = monotonic() + _TURN_SECONDS
+        for alert, pending in self._alerts(watch, status):
+            if alert:
+                send(alert, watch.notify, watch.secret)
+            now, status.digest_end = now_millis(), None
+            if alert:
+                status.sent, status.last_sent = status.sent + 1, now
+                status.failures, status.error, status.error_time = 0, None, None
+            due = now if len(pending) == _LONGEST_DIGEST else watch.due(now)
+            self._watches.settle(watch.key, status, pending, due)
+            if due > now or monotonic() >= turn_ends or self._stop.is_set():
+                return
+            if watch.key not in self._watches.all():
+                return
+
+    def _alerts(
+        self, watch: SavedWatch, status: Status
+    ) -> Iterator[tuple[Alert | None, list[Pending]]]:
+        """Each alert in turn, with what it settles. The caller settles it before asking again."""
+        read = self._catalog.read
+        while pending := self._next(watch, status):
+            if watch.digest:
+                yield read(partial(digest_of, watch=watch, pending=pending)), pending
+                continue
+            alerts = read(partial(alerts_of, watch=watch, pending=pending))
+            for i, alert in enumerate(alerts):
+                if i and alert and self._shows_deleted(alert):
+                    break
+                yield alert, [pending[i]]
+        yield None, []  # which takes the watch off the list of those that wait
+
+    def _shows_deleted(self, alert: Alert) -> bool:
+        """Whether one of its documents has gone while those before it were being sent."""
+        hits = [*alert.documents, *(alert.story.hits if alert.story else ())]
+        return not all(head and head.live for head in self._documents.heads([h.id for h in hits]))
 
     def _next(self, watch: SavedWatch, status: Status) -> list[Pending]:
-        """The next alert, or those of a digest: the same ones however often it is tried."""
-        pending = self._watches.pending(watch.key, _LONGEST_DIGEST if watch.digest else 1)
+        """The next alerts, or those of a digest: the same ones however often it is tried."""
+        most = _LONGEST_DIGEST if watch.digest else 1 if status.failures else _WRITTEN_TOGETHER
+        pending = self._watches.pending(watch.key, most)
         if watch.digest and pending and status.digest_end is None:
             status.digest_end = pending[-1].number
             self._watches.settle(watch.key, status, [], now_millis())
@@ -150,6 +168,6 @@ class Courier:
         pause = min(_FIRST_PAUSE_MS << min(status.failures, 20), _LONGEST_PAUSE_MS)
         now = now_millis()
         status.failures, status.error, status.error_time = status.failures + 1, error, now
-        self._watches.settle(
-            watch.key, status, [], now + max(pause, int(min(asked * 1000, DAY_MS)))
-        )
+        due = now + max(pause, int(min(asked * 1000, DAY_MS)))
+        with suppress(UnavailableError):  # it is tried again once the store is back
+            self._watches.settle(watch.key, status, [], due)

@@ -164,3 +164,14 @@ def test_an_alert_does_not_wait_while_the_leader_learns(index, hook, monkeypatch
     monkeypatch.setattr(Learner, "_next_context", slowly)
     index.refactorize()
     assert [alert["documents"][0]["id"] for alert in hook.alerts()] == ["fire"]
+
+
+def test_a_document_that_is_deleted_while_an_earlier_alert_is_sent_is_left_out(index, hook):
+    hook.answering.clear()
+    index.watch_add("w", hook.url, every="document")
+    index.add([FLOOD, FIRE, {"id": "fog", "text": "Fog closed the airport of Bergen."}])
+    wait_for(lambda: hook.posts)
+    index.delete("fire")
+    hook.answering.set()
+    wait_for(lambda: not index.watch_list().watches[0].backlog)
+    assert [alert["documents"][0]["id"] for alert in hook.alerts()] == ["flood", "fog"]
