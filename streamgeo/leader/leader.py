@@ -170,7 +170,7 @@ class Leader:
         """Only once, so that a worker does not undo what a later command has chosen."""
         old, new = self._grid.adopt_settings(self._lease)
         if new.cells != old.cells and len(self._store.documents):
-            logger.warning("The grid's settings have changed: rebuilding C.")
+            logger.warning("The grid's settings have changed: counting the documents again.")
         known = self._backlog.attempts()
         changed = old.lda_topics != new.lda_topics, old.contextual() != new.contextual()
         for kind, outdated in zip(_LEARNED, changed, strict=True):
