@@ -10,7 +10,7 @@ WORKDIR /home/streamgeo
 ENV PATH=/opt/streamgeo/bin:$PATH \
     NUMBA_CACHE_DIR=/home/streamgeo/.cache/numba \
     OMP_NUM_THREADS=1
-# Compile the kernels now, so that no container has to.
-RUN echo '{"text": "Hail hit Paris, Texas."}' | streamgeo enrich > /dev/null
+# Compile the kernels of indexing and of queries now, so that no container has to.
+RUN streamgeo demo > /dev/null
 ENTRYPOINT ["streamgeo"]
 CMD ["worker"]
