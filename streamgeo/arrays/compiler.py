@@ -8,6 +8,9 @@ from numba.core import typed_passes, types, untyped_passes
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 
+# Numba takes in new operators only before it starts on a kernel.
+import streamgeo.arrays.instructions  # noqa: F401
+
 # These are for inner functions, comprehensions and expressions over whole arrays.
 _NEEDLESS_PASSES = (
     untyped_passes.InlineClosureLikes,

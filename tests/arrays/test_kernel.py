@@ -52,3 +52,20 @@ def test_a_summing_kernel_has_the_same_fingerprint_in_every_process():
     code = "from streamgeo.stories.table import summarise; print(summarise.fingerprint)"
     seeds = [os.environ | {"PYTHONHASHSEED": str(seed)} for seed in range(6)]
     assert len({subprocess.check_output([sys.executable, "-c", code], env=e) for e in seeds}) == 1
+
+
+FIRST_WITH_LANES = """
+import numpy as np
+from streamgeo.arrays.kernel import kernel
+from streamgeo.arrays.lanes import load, total
+@kernel
+def doubled(x):
+    return total(load(x, 0, 4) * np.float32(2))
+print(doubled(np.ones(4, np.float32)))
+"""
+
+
+@pytest.mark.slow
+def test_the_first_kernel_to_be_compiled_may_use_lanes(tmp_path):
+    (script := tmp_path / "first.py").write_text(FIRST_WITH_LANES)
+    assert float(subprocess.check_output([sys.executable, script])) == 8
