@@ -44,6 +44,17 @@ def test_one_wrong_pin_does_not_move_a_story(index):
     assert story.focus.weight == 0.75
 
 
+def test_a_town_that_one_report_in_three_is_about_is_not_the_focus(index):
+    texts = [
+        "Kenya's government loses historic vote on asylum medical transfers",
+        "Historic defeat in Kenya as asylum medical transfers bill passes the vote",
+        "Doctors in Kisumu cheer the historic vote for asylum medical transfers",
+    ]
+    index.add(reports("vote", texts))
+    [story] = index.stories().stories
+    assert (story.originals, [place.name for place in story.about]) == (3, ["Kenya", "Kisumu"])
+
+
 def test_towns_of_one_region_put_a_story_in_the_region(index):
     texts = ["Tornado sirens sound in {}", "{} tornado sirens wail", "Tornado, sirens: {} hides"]
     towns = ["Dallas", "Houston", "San Antonio"]

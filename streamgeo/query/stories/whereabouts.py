@@ -15,6 +15,7 @@ _LEAST_SHARE = 0.05  # of the votes: a place with fewer is likely a wrong pin
 # To be the focus, a part needs this share of the votes for all the parts of its area, and this
 # share of those for the area as a whole.
 _OF_THE_PARTS, _OF_THE_WHOLE = 0.55, 0.25
+_IF_ALONE = 0.5  # the latter, for a part that only one document is about
 
 
 def pooled_places(
@@ -27,9 +28,11 @@ def pooled_places(
     """
     own, within = defaultdict[Path, float](float), defaultdict[Path, float](float)
     known: dict[Path, Spot] = {}
+    backers = defaultdict[Path, int](int)
     for document in documents:
         for path, known[path], share in document.about:
             own[path] += share
+            backers[path] += 1
     if not own:
         return None, []
     for path, votes in own.items():
@@ -40,6 +43,8 @@ def pooled_places(
     while parts := {path: votes for path, votes in within.items() if path[:-1] == focus}:
         best = max(parts, key=parts.__getitem__)
         least = max(_OF_THE_PARTS * sum(parts.values()), _OF_THE_WHOLE * within.get(focus, 0))
+        if sum(n for path, n in backers.items() if path[: len(best)] == best) == 1:
+            least = max(least, _IF_ALONE * within.get(focus, 0))
         if focus and parts[best] < least:
             break
         focus = best
