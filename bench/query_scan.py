@@ -82,10 +82,14 @@ class BruteForce:
         """The lengths, keys and weights of the rows of terms, and the same of places."""
         terms, places = content(features.terms), Pool(self._view, features, self._addresses).places
         ids, columns = np.unique(terms.values["id"], return_inverse=True)
-        term_weights = emphasis(terms) * idf(self._view, self._view.counts("terms", ids))[columns]
+        term_weights = (
+            emphasis(terms) * idf(self._view, self._view.statistics.counts("terms", ids))[columns]
+        )
         keys = places.keys[places.columns]
         mentions = places.sums(places.counts)[places.owners]
-        weights = place_weights(places.counts, mentions, self._view.counts("places", keys))
+        weights = place_weights(
+            places.counts, mentions, self._view.statistics.counts("places", keys)
+        )
         return (terms.lengths(), ids[columns], term_weights), (
             np.diff(places.offsets),
             keys,

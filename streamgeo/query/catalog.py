@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from streamgeo.query.filters import Filters
 from streamgeo.query.results import Taken
 from streamgeo.query.selection import Selection, width
-from streamgeo.query.tally import Tally
+from streamgeo.query.tally import tallies
 from streamgeo.query.view import View
 from streamgeo.settings import Settings
 from streamgeo.store.cache import Recent
@@ -30,7 +30,7 @@ class Catalog:
     def __init__(self, store: Store, settings: Settings) -> None:
         self._store, self._settings = store, settings
         self._reader, self.members = Reader(store), Members(store)
-        self._tallies = {index: Tally(index) for index in ("terms", "places")}
+        self._tallies = tallies()
         self._recent = Recent(min(store.budget.size // 16, _RECENT_BYTES))
 
     def read(self, query: Callable[[View], T]) -> T:
@@ -59,7 +59,7 @@ class Catalog:
 
     def frequencies(self, terms: ArrayLike) -> NDArray[np.int32]:
         """How many documents have each term. Stop words are not counted."""
-        return self.read(lambda view: view.counts("terms", np.asarray(terms, np.uint32)))
+        return self.read(lambda view: view.statistics.counts("terms", np.asarray(terms, np.uint32)))
 
     def sample(
         self, filters: Filters | None = None, limit: int = 2000

@@ -9,7 +9,6 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from streamgeo.arrays.dtypes import Integers, Mask, Records
-from streamgeo.document import to_millis
 from streamgeo.query.filters import DEFAULT_RADIUS_KM, Filters
 from streamgeo.query.pins import pins_of
 from streamgeo.query.results import Taken
@@ -21,8 +20,6 @@ from streamgeo.topics.features import CERTAIN, language_key, name_key
 
 if TYPE_CHECKING:
     from streamgeo.places.gazetteer import Place
-
-_TIMES = np.iinfo(np.int64)
 
 
 def located(place: "Place") -> tuple[str, str, str, str, float, float, float]:
@@ -60,10 +57,7 @@ class Condition:
             self.areas.append(Circle(*filters.near, radius))
         self.words = Words(filters.words, filters.lang) if filters.words else None
         self.least_confidence = round((filters.confidence or 0) * CERTAIN)
-        self._period = (
-            to_millis(filters.since) if filters.since else _TIMES.min,
-            to_millis(filters.until) if filters.until else _TIMES.max,
-        )
+        self._period = filters.period
         self._postings: WeakKeyDictionary[Segment, dict[int, Records]] = WeakKeyDictionary()
 
     def rows(
@@ -78,6 +72,10 @@ class Condition:
             if not among.any():
                 return among
         return self.words.rows(segment, among, texts) if self.words else among
+
+    def overlaps(self, segment: Segment) -> bool:
+        """Whether any row may be in the period. This reads nothing."""
+        return self._period[0] <= segment.period[1] and segment.period[0] < self._period[1]
 
     def postings(self, segment: Segment) -> dict[int, Records]:
         """The postings of each of `keys` that are sure enough. They are kept for ranking."""
@@ -111,10 +109,8 @@ class Condition:
             yield segment.column("lang") == language_key(filters.lang)
 
     def _in_period(self, segment: Segment) -> Mask | None:
-        """It reads nothing of a segment that lies all outside the period, or all inside."""
+        """None for a segment that lies all inside."""
         (since, until), (earliest, latest) = self._period, segment.period
-        if latest < since or until <= earliest:
-            return np.zeros(segment.rows, np.bool_)
         if since <= earliest and latest < until:
             return None
         times = segment.column("time")

@@ -11,6 +11,7 @@ from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
+from streamgeo.document import to_millis
 from streamgeo.errors import InputError, unknown
 from streamgeo.query import values
 from streamgeo.query.values import choice, number, whole
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 DEFAULT_RADIUS_KM = 50.0
 _MAX_TOPIC = 10_000
+_NEVER = 1 << 62
 
 
 class Declaration(NamedTuple):
@@ -143,6 +145,14 @@ class Filters:
         """
         given = {f.name: v for f in fields(self) if (v := getattr(self, f.name)) != f.default}
         return given | ({"within": self.within.__geo_interface__} if self.within else {})
+
+    @property
+    def period(self) -> tuple[int, int]:
+        """`since` and `until` in milliseconds. An open end is beyond any date."""
+        return (
+            to_millis(self.since) if self.since else -_NEVER,
+            to_millis(self.until) if self.until else _NEVER,
+        )
 
     def but(self, **changes: Any) -> Self:
         """These filters with some replaced. None removes one.

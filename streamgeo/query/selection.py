@@ -66,6 +66,7 @@ class Selection:
         after: int = 0,
         through: int | None = None,
     ) -> None:
+        view = view.during(filters if isinstance(filters, Filters) else filters.filters)
         if isinstance(filters, Filters):
             filters = Condition(filters, resolve or view.resolve)
         self.view, self.condition, filters = view, filters, filters.filters
@@ -85,9 +86,9 @@ class Selection:
 
     def each(self) -> Iterator[Matches]:
         """Like iterating, but it works out a segment's matches only on getting there."""
-        snapshot, previous = self.view.snapshot, 0
+        snapshot, previous, overlaps = self.view.snapshot, 0, self.condition.overlaps
         for i, (segment, alive) in enumerate(zip(snapshot.segments, snapshot.alive, strict=True)):
-            if segment.last > self._after and previous < self._through:
+            if segment.last > self._after and previous < self._through and overlaps(segment):
                 others = self._masks(segment, previous)
                 mask = self.condition.rows(segment, self.view.texts, alive, others)
                 if mask is None or mask.any():

@@ -1,48 +1,86 @@
-"""Live collection statistics: the documents of each term, or the mentions of each place."""
+"""Running sums over segments: the documents of each term, or the mentions of each place."""
 
+from collections.abc import Mapping
 from threading import Lock
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamgeo.arrays.dtypes import Integers
-from streamgeo.store.segments import Segment, Snapshot
+from streamgeo.arrays.dtypes import Integers, Mask
+from streamgeo.store.segments import Segment
 from streamgeo.store.segments.columns import DTYPES
 from streamgeo.store.segments.removal import Removal
 
+Piece = Segment | Removal
 Counts = tuple[Integers, Integers]  # sorted keys, and the count of each
+Tallies = Mapping[tuple[str, bool], "Tally"]  # by index, and whether it is for samples
+
+_NEW_SHARE = 1 / 16  # of the keys, that may wait to be put among the others
+
+
+def tallies() -> Tallies:
+    return {(index, s): Tally(index) for index in ("terms", "places") for s in (False, True)}
+
+
+class _Sums:
+    """A count for each of some sorted keys."""
+
+    def __init__(self, index: str) -> None:
+        # The largest possible key ends the list, so that every search lands on an entry.
+        self.keys: Integers = ~np.zeros(1, DTYPES[f"{index}.keys"])
+        self.counts = np.zeros(1, np.int32)
+
+    def find(self, keys: Integers) -> tuple[NDArray[np.intp], Mask]:
+        """Where each key is or belongs, and whether it is missing."""
+        at = self.keys.searchsorted(keys)
+        return at, self.keys.take(at) != keys
+
+    def add(self, keys: Integers, counts: Integers, newcomers: "_Sums | None" = None) -> None:
+        """The missing keys go to `newcomers` instead, if that is given."""
+        at, new = self.find(keys)
+        np.add.at(self.counts, at, counts * ~new)
+        if newcomers:
+            newcomers.add(keys[new], counts[new])
+        elif new.any():
+            self.keys = np.insert(self.keys, at[new], keys[new])
+            self.counts = np.insert(self.counts, at[new], counts[new])
+
+    def drop_zeros(self) -> None:
+        kept = self.counts != 0
+        kept[-1] = True
+        self.keys, self.counts = self.keys[kept], self.counts[kept]
 
 
 class Tally:
-    """The sum over a snapshot's segments, less its removed rows.
+    """The sum over some segments, less their removed rows.
 
-    Going from one snapshot to another costs only as much as they differ. The counts of a
+    Going from one list of them to another costs only as much as they differ. The counts of a
     segment that is not resident are not kept, so when one of those goes, all is counted again.
     """
 
     def __init__(self, index: str) -> None:
         self._index, self._lock = index, Lock()
-        self._snapshot: Snapshot | None = None
+        self._pieces: list[Piece] | None = None
         self._clear()
 
     def _clear(self) -> None:
-        self._counted: dict[Segment | Removal, Counts | None] = {}
-        # The largest possible key ends the list, so that every search lands on an entry.
-        dtype = DTYPES[f"{self._index}.keys"]
-        self._keys: Integers = ~np.zeros(1, dtype)
-        self._counts = np.zeros(1, np.int32)
+        self._counted: dict[Piece, Counts | None] = {}
+        # Every commit brings new words, and putting one among all the others would copy those.
+        self._most, self._new = _Sums(self._index), _Sums(self._index)
 
-    def lookup(self, snapshot: Snapshot, keys: Integers) -> NDArray[np.int32]:
+    def lookup(self, pieces: list[Piece], keys: Integers) -> NDArray[np.int32]:
         """The count of each key. Sorted keys are found fastest."""
         with self._lock:
-            if snapshot is not self._snapshot:
-                self._move_to(snapshot)
-            at = self._keys.searchsorted(keys)
-            return self._counts.take(at) * (self._keys.take(at) == keys)
+            if pieces != self._pieces:
+                self._move_to(pieces)
+            at, missing = self._most.find(keys)
+            counts = self._most.counts.take(at)
+            at, unknown = self._new.find(keys[missing])
+            counts[missing] = self._new.counts.take(at) * ~unknown
+            return counts
 
-    def _move_to(self, snapshot: Snapshot) -> None:
-        pieces: list[Segment | Removal] = [*snapshot.segments, *snapshot.removals]
-        self._snapshot = None  # a fetch may fail, which leaves the sum that of `_counted`
+    def _move_to(self, pieces: list[Piece]) -> None:
+        self._pieces = None  # a fetch may fail, which leaves the sum that of `_counted`
         for piece in self._counted.keys() - set(pieces):
             if (counted := self._counted.pop(piece)) is None:
                 self._clear()
@@ -54,20 +92,11 @@ class Tally:
                 self._add(keys, counts.astype(np.int32))
             if isinstance(piece, Segment) and not piece.resident:
                 self._counted[piece] = None
-        self._snapshot = snapshot
-        self._forget()
+        self._pieces = pieces
 
-    def _add(self, keys: Integers, counts: NDArray[np.int32]) -> None:
-        at = self._keys.searchsorted(keys)
-        new = self._keys.take(at) != keys
-        np.add.at(self._counts, at, counts * ~new)
-        if new.any():
-            self._keys = np.insert(self._keys, at[new], keys[new])
-            self._counts = np.insert(self._counts, at[new], counts[new])
-
-    def _forget(self) -> None:
-        """Drop the keys that no document has any more, as an endless stream needs."""
-        if len(self._keys) > 2 * np.count_nonzero(self._counts) + 1000:
-            kept = self._counts != 0
-            kept[-1] = True
-            self._keys, self._counts = self._keys[kept], self._counts[kept]
+    def _add(self, keys: Integers, counts: Integers) -> None:
+        self._most.add(keys, counts, self._new)
+        if len(self._new.keys) > _NEW_SHARE * len(self._most.keys):
+            self._most.add(self._new.keys, self._new.counts)
+            self._most.drop_zeros()  # those that no document has any more
+            self._new = _Sums(self._index)

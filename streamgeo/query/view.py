@@ -4,7 +4,8 @@ A document's *address* is its segment's position in the snapshot times MAX_ROWS,
 Addresses are in the order of arrival, and mean nothing outside their view.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
+from copy import copy
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -15,9 +16,11 @@ from numpy.typing import NDArray
 from streamgeo.arrays.dtypes import Array, Integers, Records
 from streamgeo.errors import NotReadyError
 from streamgeo.query.condition import taken
+from streamgeo.query.filters import Filters
 from streamgeo.query.grouping import Grouping, grouping_of, members_of
 from streamgeo.query.results import Taken
-from streamgeo.query.tally import Tally
+from streamgeo.query.statistics import Statistics
+from streamgeo.query.tally import Tallies
 from streamgeo.settings import Settings
 from streamgeo.store.cache import Recent
 from streamgeo.store.segments import Segment, Snapshot
@@ -69,12 +72,13 @@ class View:
         store: Store,
         settings: Settings,
         snapshot: Snapshot,
-        tallies: Mapping[str, Tally],
+        tallies: Tallies,
         members: Members,
         recent: Recent | None = None,
     ) -> None:
         self.store, self.snapshot, self.models = store, snapshot, snapshot.models
-        self._settings, self._tallies, self._members = settings, tallies, members
+        self.statistics = self._whole = Statistics.of(snapshot, tallies)
+        self._settings, self._members = settings, members
         self._recent, self._era = recent or Recent(0), store.era
         self._groupings: dict[Segment, Grouping] = {}
 
@@ -87,25 +91,12 @@ class View:
     def model(self, kind: str) -> Model:
         return learned(self.models, kind)
 
-    def counts(self, index: str, keys: Integers) -> NDArray[np.int32]:
-        """The documents of each of the "terms", or the mentions of each of the "places"."""
-        return self._tallies[index].lookup(self.snapshot, keys)
-
-    def documents_in(self, place_ids: list[str]) -> NDArray[np.int64]:
-        """How many documents name each place, or something in it."""
-        return self.documents_with(np.array([name_key(id_) for id_ in place_ids], np.uint64))
-
-    def documents_with(self, keys: NDArray[np.uint64]) -> NDArray[np.int64]:
-        """Like `documents_in`, for the places' keys."""
-        total = np.zeros(len(keys), np.int64)
-        for segment, alive in zip(self.snapshot.segments, self.snapshot.alive, strict=True):
-            lengths = segment.lengths("places", keys)
-            if alive is not None and lengths.any():
-                remain = alive.take(segment.postings("places", keys)[1]["row"])
-                owners = np.repeat(np.arange(len(keys)), lengths)
-                lengths = np.bincount(owners[remain], minlength=len(keys))
-            total += lengths
-        return total
+    def during(self, filters: Filters) -> "View":
+        """The view for a query with these filters. With a period, its statistics are a sample's."""
+        if not (filters.since or filters.until):
+            return self
+        (view := copy(self)).statistics = self._whole.around(*filters.period)
+        return view
 
     def find(self, name: str) -> Taken:
         """The place that a name most likely means."""
@@ -124,7 +115,10 @@ class View:
         namesakes = _namesakes(self.gazetteer, name) if bare else []
         if len(namesakes) < 2:
             return taken(name, place)
-        documents = self.documents_in([other.place_id for other in namesakes])
+        keys = np.array([name_key(other.place_id) for other in namesakes], np.uint64)
+        documents = self.statistics.documents_with(keys)
+        if self.statistics.is_sample and not documents[0]:
+            documents = self._whole.documents_with(keys)  # a period must not change what it means
         if (other := namesakes[documents.argmax()]) == place:
             return taken(name, place)
         if documents[0]:

@@ -12,6 +12,7 @@ from streamgeo.arrays.ragged import Ragged
 from streamgeo.errors import UnavailableError
 from streamgeo.index import Index
 from streamgeo.languages.terms import extract_terms
+from streamgeo.query import statistics
 from streamgeo.query.filters import Filters
 from streamgeo.store.backup.values import read_pieces
 from streamgeo.store.lease import LeaseLostError
@@ -233,6 +234,23 @@ def test_a_small_cache_stays_in_its_budget_and_changes_no_answer(past):
             assert small.related(id_).hits == past.index.related(id_).hits
             assert 0 < budget.used() <= budget.size < past.index.store.budget.used()
         assert not any("terms.values" in names for names in cached(small)[:5])
+
+
+def test_a_ranked_query_of_a_period_reads_only_a_sample_around_it(past, monkeypatch):
+    monkeypatch.setattr(statistics, "SAMPLE_ROWS", 30)
+    with Index(past.index.settings) as index:
+        assert index.search("France", since="2015-01-01").hits
+        assert index.search(words="storm OR vote", since="2015-01-01").hits
+        assert index.related("2015-3", since="2015-01-01").hits
+        assert [bool(names) for names in cached(index)] == [False] * 4 + [True] * 2
+
+
+def test_a_period_does_not_change_which_place_a_name_means(past, monkeypatch):
+    monkeypatch.setattr(statistics, "SAMPLE_ROWS", 1)
+    published = datetime(2020, 1, 1, tzinfo=UTC)
+    past.put(document("fair", "Fair", ["Paris, Texas"], published=published))
+    found = past.index.search("Paris", since="2019-01-01")
+    assert (found.total, found.places[0].place_id) == (0, place("Paris").place_id)
 
 
 def test_a_query_reads_nothing_of_another_period(past):

@@ -31,7 +31,7 @@ class PlaceCosine:
     def __init__(self, query: Pool, _: Vector) -> None:
         self._view, self._keys = query.view, query.places.keys_of(0)
         self._weights = query.place_vectors.astype(np.float32)
-        self._everywhere = self._view.counts("places", self._keys).astype(np.float32)
+        self._everywhere = self._view.statistics.counts("places", self._keys).astype(np.float32)
         # Lengths depend a little on the statistics, which have to drift a fifth to renew them.
         self._era = round(log(self._view.snapshot.documents + 1, 1.2))
 
@@ -56,7 +56,7 @@ class PlaceCosine:
     def _lengths(self, segment: Segment) -> tuple[Floats, Floats]:
         """Each row's number of mentions, and one over the length of its location vector."""
         postings, keys = segment.column("places.values"), segment.column("places.keys")
-        everywhere = self._view.counts("places", keys).repeat(
+        everywhere = self._view.statistics.counts("places", keys).repeat(
             np.diff(segment.column("places.offsets"))
         )
         rows, named = postings["row"].astype(np.intp), postings["named"]

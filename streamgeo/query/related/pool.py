@@ -22,7 +22,7 @@ _IDF_POWER, _IDF_PRIOR = 0.8, 40  # tuned on events_neus_train
 
 def idf(view: View, frequencies: Integers) -> Floats:
     """Of terms that this many documents have. The prior holds down misspellings."""
-    documents = np.float32(view.snapshot.documents + _IDF_PRIOR + 1)
+    documents = np.float32(view.statistics.documents + _IDF_PRIOR + 1)
     return np.log(documents / (frequencies.astype(np.float32) + _IDF_PRIOR)) ** _IDF_POWER
 
 
@@ -100,7 +100,9 @@ class Pool:
     @cached_property
     def term_vectors(self) -> Floats:
         """The values of `terms`, as tf-idf vectors of length 1."""
-        rarity = idf(self.view, self.view.counts("terms", self.terms.keys)).take(self.terms.columns)
+        rarity = idf(self.view, self.view.statistics.counts("terms", self.terms.keys)).take(
+            self.terms.columns
+        )
         return self.terms.unit(emphasis(self._terms) * rarity)
 
     @cached_property
@@ -108,7 +110,7 @@ class Pool:
         """The values of `places`, as the thesis's location vectors of length 1."""
         places = self.places
         lengths = places.sums(places.counts).take(places.owners)
-        everywhere = self.view.counts("places", places.keys).take(places.columns)
+        everywhere = self.view.statistics.counts("places", places.keys).take(places.columns)
         return places.unit(place_weights(places.counts, lengths, everywhere))
 
     def term_cosines(self) -> Floats:

@@ -43,12 +43,13 @@ class Story:
             "time": weights["time"] if self._dated else 0.0,
         }
         self._walk_weight = weights["neighbours"]
-        frequencies = view.counts("terms", ids)
+        frequencies = view.statistics.counts("terms", ids)
         factors = np.multiply(query.term_vectors, idf(view, frequencies))
         order = np.argsort(-factors / np.sqrt(frequencies + 1))
         before = frequencies[order].cumsum() - frequencies[order]
-        documents = view.snapshot.documents
-        budget = (_POSTINGS + _POSTINGS_A_DOCUMENT * documents) * documents / max(matching, 1)
+        counted = view.statistics.documents
+        budget = _POSTINGS + _POSTINGS_A_DOCUMENT * max(counted, matching)
+        budget *= counted / max(matching, 1)
         chosen = order[before < budget]
         chosen = chosen[np.argsort(ids[chosen])]
         self._ids = ids[chosen]

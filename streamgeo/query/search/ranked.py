@@ -101,7 +101,11 @@ def _first_cursor(selection: Selection, scorer: Scorer | None, order: str) -> Cu
     view, order = selection.view, "time" if order == "score" and not scorer else order
     places = {place.query: place.place_id for place in selection.condition.taken}
     return Cursor(
-        order, view.snapshot.number, places, scorer.statistics(view) if scorer else [], []
+        order,
+        view.snapshot.number,
+        places,
+        scorer.statistics(view.statistics) if scorer else [],
+        [],
     )
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from streamgeo.arrays.dtypes import Integers
 from streamgeo.query.condition import Condition
-from streamgeo.query.view import View
+from streamgeo.query.statistics import Statistics
 from streamgeo.query.words.matching import Words
 from streamgeo.store.segments import Segment
 from streamgeo.topics.features import CERTAIN, UNWEIGHED
@@ -26,8 +26,8 @@ _BY_WEIGHT = (ABOUT + ABOUT_WEIGHT * _WEIGHTS / CERTAIN) * (_WEIGHTS > UNWEIGHED
 
 
 class Scorer(Protocol):
-    def statistics(self, view: View) -> list[float]:
-        """What the scores need of the whole store. A cursor keeps it for the later pages."""
+    def statistics(self, of: Statistics) -> list[float]:
+        """What the scores need of the other documents. A cursor keeps it for the later pages."""
         ...
 
     def scores(self, segment: Segment, rows: Integers, statistics: list[float]) -> Scores: ...
@@ -45,20 +45,22 @@ class PlaceScorer:
     def __init__(self, condition: Condition) -> None:
         self._condition = condition
 
-    def statistics(self, view: View) -> list[float]:
+    def statistics(self, of: Statistics) -> list[float]:
         """Each place's idf. The thesis's is not positive for a place in nearly every document."""
-        frequencies = view.documents_with(np.array(self._condition.keys, np.uint64))
-        return np.log1p(view.snapshot.documents / (1 + frequencies)).tolist()
+        frequencies = of.documents_with(np.array(self._condition.keys, np.uint64))
+        return np.log1p(of.documents / (1 + frequencies)).tolist()
 
     def scores(self, segment: Segment, rows: Integers, statistics: list[float]) -> Scores:
         """The product over the places, or for "any" the sum."""
         every = self._condition.filters.match == "all"
         scores, join = np.full(len(rows), float(every)), np.multiply if every else np.add
         for own, idf in zip(self._condition.postings(segment).values(), statistics, strict=True):
-            mentions, weights = np.zeros((2, segment.rows), np.uint16)
-            at = own["row"].astype(np.intp)
-            mentions[at], weights[at] = own["within"], own["about_within"]
-            strength = _BY_MENTIONS.take(mentions.take(rows)) + _BY_WEIGHT.take(weights.take(rows))
+            mentions, weights = own["within"], own["about_within"]
+            if not every or len(own) != len(rows):  # else the postings are just those of the rows
+                dense = np.zeros(segment.rows, np.uint32)
+                dense[own["row"].astype(np.intp)] = mentions.astype(np.uint32) << 16 | weights
+                mentions, weights = (both := dense.take(rows)) >> 16, both & 0xFFFF
+            strength = _BY_MENTIONS.take(mentions) + _BY_WEIGHT.take(weights)
             join(scores, strength * idf, out=scores)
         return scores
 
@@ -69,16 +71,16 @@ class WordScorer:
     def __init__(self, words: Words) -> None:
         self._words = words
 
-    def statistics(self, view: View) -> list[float]:
+    def statistics(self, of: Statistics) -> list[float]:
         """The mean length of a document, and then each word's idf."""
-        snapshot, length = view.snapshot, 0
+        length = 0
         frequencies = np.zeros(len(self._words.wanted))
-        for segment, alive in zip(snapshot.segments, snapshot.alive, strict=True):
+        for segment, alive in zip(of.segments, of.alive, strict=True):
             counts, kept = self._words.counts(segment), slice(None) if alive is None else alive
             frequencies += [np.count_nonzero(counts[word][kept]) for word in self._words.wanted]
             length += int(segment.column("length")[kept].sum())
-        idf = np.log1p((snapshot.documents - frequencies + 0.5) / (frequencies + 0.5))
-        return [max(length, 1) / max(snapshot.documents, 1), *idf.tolist()]
+        idf = np.log1p((of.documents - frequencies + 0.5) / (frequencies + 0.5))
+        return [max(length, 1) / max(of.documents, 1), *idf.tolist()]
 
     def scores(self, segment: Segment, rows: Integers, statistics: list[float]) -> Scores:
         mean_length, *idfs = statistics

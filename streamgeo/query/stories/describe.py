@@ -154,7 +154,8 @@ def _centres(
     """
     terms = Sparse.of(used, "id", "count")
     # Unlike the usual idf, this does not vanish for a story that is most of the store.
-    rarity = np.log1p(view.snapshot.documents / view.counts("terms", terms.keys).clip(1))
+    having = view.statistics.counts("terms", terms.keys)
+    rarity = np.log1p(view.statistics.documents / having.clip(1))
     vectors = terms.unit(emphasis(used) * rarity.take(terms.columns))
     holders, is_word = np.empty(len(terms.keys), np.intp), np.ones(len(terms.keys), np.bool_)
     holders[terms.columns] = terms.owners

@@ -23,6 +23,7 @@ _ATTEMPTS = 50
 _ENTRIES_A_READ = 32
 _RESIDENT_SHARE = 0.5  # of the budget, for the newest segments
 _GROWTH = 4  # a query pays for each merge of the tail, so there are fewer than of stored segments
+_FEW = 10  # segments in the tail, about as many as there are commits between two seals
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,7 +157,9 @@ class Reader:
     def _append(self, segment: FreshSegment) -> None:
         fresh = self._fresh
         fresh.append(segment)
-        while run := next_merge([s.rows for s in fresh], [0] * len(fresh), _GROWTH):
+        while len(fresh) > _FEW and (
+            run := next_merge([s.rows for s in fresh], [0] * len(fresh), _GROWTH)
+        ):
             fresh[run] = [FreshSegment([batch for s in fresh[run] for batch in s.batches])]
 
     def _assemble(self) -> Snapshot:
