@@ -9,7 +9,7 @@ from streamgeo.document import Document
 from streamgeo.errors import InputError
 from streamgeo.query import results
 from streamgeo.query.catalog import Catalog
-from streamgeo.query.counts import crossing, maps, trending
+from streamgeo.query.counts import crossing, maps, timeline, trending
 from streamgeo.query.filters import Filters, merged
 from streamgeo.query.related import graph, neighbours
 from streamgeo.query.related.neighbours import Weights
@@ -182,7 +182,7 @@ class Queries:
         True
         """
         buckets = whole("buckets", buckets, 2, MAX_BUCKETS)
-        return self.catalog.select(merged(filters, where), lambda s: maps.timeline(s, buckets))
+        return self.catalog.select(merged(filters, where), lambda s: timeline.timeline(s, buckets))
 
     def suggest(self, prefix: str, *, k: int = 8) -> list[results.Suggestion]:
         """Up to `k` places whose name starts with `prefix`, those with most documents first.

@@ -85,6 +85,8 @@ def _warm(index: Index) -> None:
     """Load the catalog, the gazetteer and the kernels, so that no request waits for them."""
     try:
         index.search(k=1)
+        index.stories(k=1)
+        index.clusters(cell_degrees=90, k=1)
         index.related(text="Hail fell on Lyon overnight.", k=1)
     except StreamgeoError as error:
         logger.warning("Warning: %s", error)

@@ -57,8 +57,34 @@ def test_clusters_lie_in_the_box_and_are_named(empty):
     assert (own.count, own.name, own.box, own.id) == (1, None, [10, 10, 20, 20], "c")
 
 
+@pytest.mark.parametrize("where", [{}, {"box": (-10, 35, 30, 62)}, {"words": "hail"}])
+def test_clusters_count_as_searches_do_over_segments_and_deletes(empty, where):
+    for _ in range(3):
+        empty.add(40)
+        empty.seal()
+    empty.add(10)
+    for id_ in list(empty.documents)[::7]:
+        empty.delete(id_)
+    found = empty.index.clusters(cell_degrees=0.5, **where)
+    assert found.total == empty.index.search(**where).total > 0
+    assert found.clusters
+    for cluster in found.clusters:
+        hits = empty.index.search(**where | {"box": cluster.box}, k=200).hits
+        assert cluster.count == len(hits) and cluster.id in [hit.id for hit in hits]
+
+
+def test_a_few_documents_without_an_hour_make_the_timeline_daily(empty):
+    def dated(n, minutes):
+        return document(f"t{n}", "rain", published=START + timedelta(minutes=minutes))
+
+    empty.put(*[dated(n, 61 * n) for n in range(20)])  # one happens to be at midnight
+    assert empty.index.timeline().step_seconds == 3600
+    empty.put(*[dated(n, 0) for n in range(20, 24)])
+    assert empty.index.timeline().step_seconds == 86_400
+
+
 def test_the_timeline_has_no_gaps(empty):
-    hours = [0, 0, 1, 30]
+    hours = [0.5, 0.5, 1, 30]
     empty.put(
         *[
             document(f"t{i}", "rain", published=START + timedelta(hours=h))

@@ -9,8 +9,9 @@ import numpy as np
 import orjson
 
 from streamgeo.arrays.dtypes import Integers
-from streamgeo.query.counts.maps import DAY, clusters_of, on_grid
+from streamgeo.query.counts.maps import NO_CELL, cells_of, centres
 from streamgeo.query.counts.spots import Spots, spots_of
+from streamgeo.query.counts.timeline import DAY
 from streamgeo.query.hits import load, places_at
 from streamgeo.query.results import CountedPlace
 from streamgeo.query.selection import Selection, in_sections
@@ -103,20 +104,16 @@ def _countries(counting: Counting, keys: Integers, holders: Addresses) -> list[L
 
 
 def _cell_keys(counting: Counting) -> Integers:
-    points, degrees = counting.spots.points, counting.cell_degrees
-    cells = Cells("place", degrees).locate(points["lat"], points["lon"])
-    return np.where(on_grid(points, degrees), cells, -1)
+    return cells_of(counting.spots.points, counting.cell_degrees)
 
 
 def _cells(counting: Counting, keys: Integers, _: Addresses) -> list[Label | None]:
-    spots, degrees = (
-        counting.spots.where(np.isin(_cell_keys(counting), keys)),
-        counting.cell_degrees,
-    )
-    found = {tuple(c.box): c for c in clusters_of(counting.view, spots, degrees, len(keys))}
+    cells, cell = np.unique(_cell_keys(counting), return_inverse=True)
+    found = centres(counting.view, counting.spots, cell, cells.searchsorted(keys))
+    grid = Cells("place", counting.cell_degrees)
     return [
-        Label(box := ",".join(map(str, c.box)), c.name or "", box, c.lat, c.lon)
-        for c in (found[Cells("place", degrees).box(key)] for key in keys.tolist())
+        Label(box := ",".join(map(str, grid.box(key))), c.name or "", box, c.lat, c.lon)
+        for key, c in zip(keys.tolist(), found, strict=True)
     ]
 
 
@@ -160,7 +157,7 @@ GROUPS = {
         kind: Group(partial(_areas, level), _places if level else _countries, spatial=True)
         for level, kind in enumerate(LEVELS)
     },
-    "cell": Group(_cell_keys, _cells, absent=-1, spatial=True, default_k=1000),
+    "cell": Group(_cell_keys, _cells, absent=NO_CELL, spatial=True, default_k=1000),
     "day": Group(_day_keys, _days, absent=None, in_order=True),
     "section": Group(_section_keys, _sections, absent=None, owners=lambda c: c.sections[0]),
     "source": Group(partial(_column, "source"), _sources),

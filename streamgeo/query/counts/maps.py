@@ -1,22 +1,31 @@
-"""The matching documents on a map and along a timeline."""
+"""The matching documents on a map, gathered into the cells of a grid."""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamgeo.arrays.dtypes import Integers, Mask, Records
-from streamgeo.document import from_millis
-from streamgeo.query.counts.spots import Places, Spots, distinct_pairs, places_of, spots_of
+from streamgeo.arrays.dtypes import Integers, Records
+from streamgeo.arrays.kernel import kernel
+from streamgeo.query.counts.spots import Places, Spots, places_of, spots_of
 from streamgeo.query.hits import places_at
-from streamgeo.query.results import Cluster, Clusters, Period, Timeline
+from streamgeo.query.results import Cluster, Clusters
 from streamgeo.query.selection import Selection
 from streamgeo.query.shapes.areas import box_reach_km, is_point
-from streamgeo.query.view import View
+from streamgeo.query.view import Addresses, View
 from streamgeo.topics.contextual.cells import Cells
 
-DAY = 86_400
+NO_CELL = -1
 
-_HOUR = 3600
-_STEPS = (1, 5, 15, 60, 300, 900, _HOUR, 3 * _HOUR, 6 * _HOUR, DAY, 7 * DAY, 30 * DAY, 365 * DAY)
+
+class Centre(NamedTuple):
+    """Where a cell's documents are on average, its most named place, and how many places it has."""
+
+    lat: float
+    lon: float
+    place_id: str | None
+    name: str | None
+    places: int
 
 
 def clusters(selection: Selection, degrees: float, k: int) -> Clusters:
@@ -24,69 +33,77 @@ def clusters(selection: Selection, degrees: float, k: int) -> Clusters:
 
     Filters on where documents are (`about`, `within`, `near`) leave out the cells elsewhere.
     """
-    spots, filters = spots_of(selection), selection.condition.filters
+    spots, filters, view = spots_of(selection), selection.condition.filters, selection.view
+    located = cells_of(spots.points, degrees)
     if filters.about or filters.within or filters.near:
-        grid, named = Cells("place", degrees), spots_of(selection, in_passing=True)
-        wanted = spots.points.compress(on_grid(spots.points, degrees))
-        cells, kept = (grid.locate(each["lat"], each["lon"]) for each in (named.points, wanted))
-        spots = named.where(np.isin(cells, kept))
-    found = clusters_of(selection.view, spots.where(on_grid(spots.points, degrees)), degrees, k)
+        spots, wanted = spots_of(selection, in_passing=True), located
+        located = cells_of(spots.points, degrees)
+        located[~np.isin(located, wanted)] = NO_CELL
+    cells, cell = np.unique(located, return_inverse=True)
+    documents, newest = np.zeros((2, len(cells)), np.int64)
+    np.maximum.at(newest, cell, spots.newest())
+    order = np.argsort(cell, kind="stable")[np.count_nonzero(located == NO_CELL) :]
+    last_cell = np.full(newest.max(initial=0) + 1, NO_CELL, np.int32)
+    _count(order, cell, spots.documents.offsets, spots.document, last_cell, documents)
+    chosen = np.argsort(-documents, kind="stable")[: min(k, np.count_nonzero(documents))]
+    grid = Cells("place", degrees)
+    found = [
+        Cluster(
+            c.lat,
+            c.lon,
+            documents.item(i),
+            list(grid.box(cells.item(i))),
+            c.place_id,
+            c.name,
+            c.places,
+            id_,
+        )
+        for i, c, id_ in zip(
+            chosen, centres(view, spots, cell, chosen), view.ids(newest[chosen]), strict=True
+        )
+    ]
     return Clusters(selection.total(), degrees, found)
 
 
-def on_grid(points: Records, degrees: float) -> Mask:
-    """Which points are places small enough to count in their cell, by the rule of a box."""
-    middles = ((points["lat"].astype(float) + 90) // degrees + 0.5) * degrees - 90
-    return is_point(points, box_reach_km(degrees, degrees, middles))
+def cells_of(points: Records, degrees: float) -> Integers:
+    """Each point's cell. A place too large to count in it, by the rule of a box, has NO_CELL."""
+    lat, lon = points["lat"].astype(float), points["lon"].astype(float)
+    middles = (np.floor((lat + 90) / degrees) + 0.5) * degrees - 90
+    small = is_point(points, box_reach_km(degrees, degrees, middles))
+    return np.where(small, Cells("place", degrees).locate(lat, lon), NO_CELL)
 
 
-def clusters_of(view: View, spots: Spots, degrees: float, k: int) -> list[Cluster]:
-    """The `k` largest clusters of these spots."""
-    points, sizes, places = spots.points, spots.sizes(), places_of(spots)
-    grid = Cells("place", degrees)
-    cells, cell = np.unique(grid.locate(points["lat"], points["lon"]), return_inverse=True)
-    pair_cells, pair_documents = distinct_pairs(cell.take(spots.spot), spots.document)
-    ends = pair_cells.searchsorted(np.arange(len(cells)), "right")
-    documents = np.diff(ends, prepend=0)
-    chosen = np.argsort(-documents, kind="stable")[:k]
-
+def centres(view: View, spots: Spots, cell: NDArray[np.intp], chosen: Integers) -> list[Centre]:
+    """Those of the `chosen` cells. `cell` is each spot's, numbered from 0 without gaps."""
+    if not len(chosen):
+        return []
+    sizes, places = spots.sizes(), places_of(spots)
     lat, lon = (
-        np.bincount(cell, points[x] * sizes) / np.bincount(cell, sizes) for x in ("lat", "lon")
+        (np.bincount(cell, spots.points[x] * sizes) / np.bincount(cell, sizes))[chosen].round(4)
+        for x in ("lat", "lon")
     )
-    main, named = _main_places(places, cell, len(cells))
-    mains = places_at(view, places.keys[main[chosen]], places.newest[main[chosen]])
-    newest = view.ids(pair_documents[ends[chosen] - 1])
-    return [
-        Cluster(
-            round(lat.item(i), 4),
-            round(lon.item(i), 4),
-            documents.item(i),
-            list(grid.box(cells.item(i))),
-            main_place.place_id if main_place else None,
-            main_place.name if main_place else None,
-            named.item(i),
-            id_,
-        )
-        for i, main_place, id_ in zip(chosen.tolist(), mains, newest, strict=True)
-    ]
+    main, named = (each[chosen] for each in _main_places(places, cell, int(cell.max()) + 1))
+    mains = places_at(view, places.keys[main], places.newest[main])
+    names = [(place.place_id, place.name) if place else (None, None) for place in mains]
+    return [Centre(lat.item(i), lon.item(i), *name, named.item(i)) for i, name in enumerate(names)]
 
 
-def timeline(selection: Selection, buckets: int) -> Timeline:
-    """Counts in at most `buckets` equal periods of a round length, from the first to the last."""
-    seconds = selection.times() // 1000
-    if not len(seconds):
-        return Timeline(0, DAY, [])
-    first, last = int(seconds.min()), int(seconds.max())
-    years = -(-(last - first + 1) // ((buckets - 1) * _STEPS[-1]))
-    # A date without an hour is stored as midnight, which hourly periods would show as its time.
-    shortest = DAY if 2 * np.count_nonzero(seconds % DAY) < len(seconds) else 1
-    fitting = (s for s in _STEPS if s >= shortest and last // s - first // s < buckets)
-    step = next(fitting, years * _STEPS[-1])
-    tally = np.bincount(seconds // step - first // step).tolist()
-    earliest = -62_135_596_800  # year 1, before which Python has no dates
-    starts = (max((first // step + i) * step, earliest) for i in range(len(tally)))
-    periods = [Period(from_millis(start * 1000), n) for start, n in zip(starts, tally, strict=True)]
-    return Timeline(len(seconds), step, periods)
+@kernel
+def _count(
+    order: Integers,
+    cell: Integers,
+    offsets: Integers,
+    addresses: Addresses,
+    last_cell: Integers,
+    documents: Integers,
+) -> None:
+    """Count each cell's distinct documents, going through the spots in the order of their cells."""
+    for spot in order:
+        own, new = cell[spot], 0
+        for address in addresses[offsets[spot] : offsets[spot + 1]]:
+            new += last_cell[address] != own
+            last_cell[address] = own
+        documents[own] += new
 
 
 def _main_places(places: Places, cell: NDArray[np.intp], cells: int) -> tuple[Integers, Integers]:
