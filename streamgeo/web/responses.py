@@ -8,6 +8,7 @@ from typing import Any
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.responses import FileResponse
 from starlette.routing import Match
 
 from streamgeo.document import dumps
@@ -18,6 +19,7 @@ from streamgeo.errors import (
     StreamgeoError,
     UnavailableError,
 )
+from streamgeo.web.pages import PAGES, STATIC
 
 GEOJSON = "application/geo+json"
 
@@ -77,6 +79,9 @@ async def _invalid(request: Request, error: RequestValidationError) -> Response:
 
 
 async def _http(request: Request, error: HTTPException) -> Response:
+    for_a_reader = "text/html" in request.headers.get("accept", "")
+    if error.status_code == 404 and for_a_reader and not request.scope["path"].startswith("/api/"):
+        return FileResponse(STATIC / PAGES["/"], 404)  # which says so
     message = error.detail
     if message == HTTPStatus(error.status_code).phrase:
         message += f": {request.method} {request.scope['path']}. /docs lists the routes."

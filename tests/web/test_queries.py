@@ -109,7 +109,7 @@ def test_geojson_has_longitude_first(sample):
         ("search?section=arts&section=weather", 422, "section is given 2 times"),
         ("stats?namespace=other", 422, "takes none"),
         (f"documents?id={ID}&id=b", 422, "id is given 2 times"),
-        (f"documents/{ID}?format=csv", 422, "'format'"),
+        (f"documents/{ID}?fields=text", 422, "'fields'"),
         ("search?since=soon", 422, "2024-05-01"),
         ("search?" + "&".join(f"place={n}" for n in range(33)), 422, "32"),
         ("search?words=" + "a" * 1001, 422, "1,000"),

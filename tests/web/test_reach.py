@@ -150,3 +150,33 @@ def test_errors_are_worded_for_readers(empty, page):
     page.goto(f"{empty.url}/try#text=%00")
     settled(page)
     assert "body:" not in page.locator("main").inner_text()
+
+
+@pytest.mark.parametrize("path", ["/nothing", "/story?id=x", "/document", "/graph?id="])
+def test_a_broken_link_gets_a_page_that_leads_on(sample, page, path):
+    page.goto(sample.url + path)
+    expect(page.locator(".notice")).to_contain_text("There is no such page")
+    page.get_by_role("link", name="Open the live map").click()
+    expect(page.locator(".story-item").first).to_be_visible()
+
+
+def test_a_search_for_news_about_a_place_offers_its_mentions_if_there_is_none(empty, page):
+    empty.index.add({"title": "Hail hit Lyon", "text": "Lyon saw hail, unlike Fiji. Lyon is wet."})
+    page.goto(empty.page("/", about="Fiji"))
+    expect_total(page, 0)
+    page.get_by_role("link", name="passing mentions").click()
+    expect_total(page, 1)
+
+
+def test_a_bubble_off_the_map_has_no_caption_on_it(sample, page):
+    page.goto(sample.page("/", show="stories", about="Mombasa"))
+    expect(page.locator(".caption").first).to_be_visible()
+    bubble, frame = (page.locator(name).first.bounding_box() for name in (".bubble", ".map"))
+    page.mouse.move(frame["x"] + frame["width"] - 20, y := frame["y"] + frame["height"] - 60)
+    page.mouse.down()
+    page.mouse.move(
+        2 * frame["x"] + frame["width"] - 22 - bubble["x"] - bubble["width"], y, steps=3
+    )
+    page.wait_for_timeout(100)  # or the map would glide on
+    page.mouse.up()
+    expect(page.locator(".caption").first).to_be_hidden()

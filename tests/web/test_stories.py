@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from typer.testing import CliRunner
 
 from streamgeo.cli.app import app
+from streamgeo.document import LEAST_CONFIDENCE
 from tests.web.support import expect_total, settled
 
 AROUND_BERGEN = [[4, 59.8], [7, 59.8], [7, 61], [4, 61], [4, 59.8]]
@@ -210,3 +211,15 @@ def test_roles_are_marked_and_a_name_has_no_pin(empty, page):
     expect(page.locator(".role-key")).to_contain_text("part of a name")
     page.locator("mark.actor").click()
     expect(page.get_by_role("dialog")).to_contain_text("government or people")
+
+
+def test_a_mention_that_is_too_unsure_has_no_pin_and_says_so(empty, page):
+    empty.index.add({"id": "a", "text": "Rain fell in France, then in Germany."})
+    document = empty.http.get("/api/documents/a").json()
+    document["places"][1]["confidence"] = LEAST_CONFIDENCE - 0.01
+    document["places"][0]["confidence"] = LEAST_CONFIDENCE
+    page.route("**/api/documents?*", lambda route: route.fulfill(json=document))
+    page.goto(empty.page("/document", id="a"))
+    expect(page.locator(".pin")).to_have_text(["France"])
+    page.locator("mark").last.click()
+    expect(page.get_by_role("dialog")).to_contain_text("Too unsure")

@@ -132,7 +132,8 @@ def test_two_places_are_compared(sample, page):
     sides = found.first, found.shared, found.second
     names = [trait.name for side in sides for traits in vars(side).values() for trait in traits]
     assert names
-    expect(page.locator(".sides .label")).to_have_text(names)
+    names = [name.replace(" ", ", ") for name in names]
+    expect(page.locator(".sides .label")).to_have_text(names, ignore_case=True)
 
 
 def test_namesakes_are_told_apart_in_a_comparison(empty, page):

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from streamgeo.query.results import Hit, Taken
+from streamgeo.tables.table import Table
+from streamgeo.tables.tabular import Tabular
 
 
 @dataclass
@@ -44,7 +46,26 @@ class Topic:
 
 
 @dataclass
-class Topics:
+class _TopicRow:
+    """`lat` and `lon` are of the first of `where`."""
+
+    id: int
+    share: float
+    terms: list[str]
+    where: list[str]
+    lat: float | None = None
+    lon: float | None = None
+
+    @classmethod
+    def of(cls, topic: Topic) -> "_TopicRow":
+        row = cls(topic.id, topic.share, topic.terms, [place.name for place in topic.where])
+        if topic.where:
+            row.lat, row.lon = topic.where[0].lat, topic.where[0].lon
+        return row
+
+
+@dataclass
+class Topics(Tabular):
     """One model. `documents` were stored when it was learned."""
 
     model: int
@@ -54,6 +75,9 @@ class Topics:
     documents: int
     settings: Mapping[str, str | float]
     topics: list[Topic]
+
+    def table(self) -> Table:
+        return Table.of([_TopicRow.of(topic) for topic in self.topics], _TopicRow)
 
 
 @dataclass
@@ -75,7 +99,15 @@ class Traits:
 
 
 @dataclass
-class Comparison:
+class _TraitRow(Trait):
+    """`kind` is a field of `Traits`, and `more_in` the label of a place, or None if shared."""
+
+    kind: str
+    more_in: str | None
+
+
+@dataclass
+class Comparison(Tabular):
     """`documents` name each place, and `together` both."""
 
     places: list[Taken]
@@ -84,3 +116,13 @@ class Comparison:
     shared: Traits
     first: Traits
     second: Traits
+
+    def table(self) -> Table:
+        first, second = (place.label for place in self.places)
+        rows = [
+            _TraitRow(**vars(trait), kind=kind, more_in=more_in)
+            for more_in, side in ((first, self.first), (None, self.shared), (second, self.second))
+            for kind, traits in vars(side).items()
+            for trait in traits
+        ]
+        return Table.of(rows, _TraitRow)

@@ -7,6 +7,8 @@ from fastapi import APIRouter, Request, Response
 from streamgeo.document import Document, Rejected
 from streamgeo.errors import InputError
 from streamgeo.pipeline.report import MAX_ERRORS, Report
+from streamgeo.places.geoparser import Result
+from streamgeo.web.asking import TABLE_FORMATS, Format, answer
 from streamgeo.web.body import Batches, OneDocument
 from streamgeo.web.parameters import TheIndex
 from streamgeo.web.responses import Json
@@ -31,12 +33,17 @@ class Enriched:
     errors: list[Rejected]
 
 
-@router.post("/enrich", response_model=EnrichedDocument, openapi_extra=body(many=False))
-def enrich(document: OneDocument, index: TheIndex) -> Response:
+@router.post(
+    "/enrich",
+    response_model=EnrichedDocument,
+    responses=TABLE_FORMATS,
+    openapi_extra=body(many=False),
+)
+def enrich(document: OneDocument, index: TheIndex, format: Format = "json") -> Response:
     """Find one document's places, sections and topics. Nothing is stored."""
     if document.deleted:
         raise InputError("A deletion has nothing to enrich. Send it to /api/documents.")
-    return Json(index.enrich(document)[0].to_dict())
+    return _document(index.enrich(document)[0], format)
 
 
 @router.post("/enrich/batch", response_model=Enriched, openapi_extra=body(many=True))
@@ -74,11 +81,13 @@ def add(batches: Batches, index: TheIndex, request: Request) -> Response:
     return Json(Sent(read, read - len(errors), len(errors), errors[:MAX_ERRORS]), 202)
 
 
-@router.get("/documents", response_model=EnrichedDocument, name="get_by_query")
-@router.get("/documents/{id:path}", response_model=EnrichedDocument)
-def get(id: str, index: TheIndex) -> Response:
+@router.get(
+    "/documents", response_model=EnrichedDocument, responses=TABLE_FORMATS, name="get_by_query"
+)
+@router.get("/documents/{id:path}", response_model=EnrichedDocument, responses=TABLE_FORMATS)
+def get(id: str, index: TheIndex, format: Format = "json") -> Response:
     """A stored document. Clients tidy `.` and `..` out of paths; `?id=` carries any id."""
-    return Json(index.get(id).to_dict())
+    return _document(index.get(id), format)
 
 
 @router.delete("/documents", status_code=204, name="delete_by_query")
@@ -88,6 +97,11 @@ def delete(id: str, index: TheIndex, request: Request) -> None:
     index.delete(id)
     if not index.settings.kafka:
         request.app.state.upkeep.written()
+
+
+def _document(document: Document, format: Format) -> Response:
+    """As CSV or GeoJSON, it is a table of its mentions."""
+    return Json(document.to_dict()) if format == "json" else answer(Result.of(document), format)
 
 
 def _sort(batches: Batches) -> tuple[list[Document], list[Rejected]]:

@@ -50,6 +50,7 @@ class Relating(Where):
     by: str = optional("What to compare.", json_schema_extra={"enum": list(results.MODES)})
     weights: str = optional("The weights of the score's parts, such as `place=0.5,section=0.5`.")
     k: int = optional("How many documents.", ge=1, le=results.MAX_RELATED)
+    format: Format = Field("json", exclude=True)
 
 
 class RelatedToBody(Relating):
@@ -109,24 +110,29 @@ def search(query: Annotated[Search, Query()], index: TheIndex, request: Request)
     return answer(page, query.format, headers)
 
 
-@router.get("/related", response_model=results.Related)
+@router.get("/related", response_model=results.Related, responses=TABLE_FORMATS)
 def related(query: Annotated[Related, Query()], index: TheIndex) -> Response:
     """The documents most like a stored one or a text, each with its reasons."""
-    return Json(index.related(**query.arguments()))
+    return answer(index.related(**query.arguments()), query.format)
 
 
-@router.post("/related", response_model=results.Related, openapi_extra=body(many=False))
+@router.post(
+    "/related",
+    response_model=results.Related,
+    responses=TABLE_FORMATS,
+    openapi_extra=body(many=False),
+)
 def related_to_body(
     query: Annotated[RelatedToBody, Query()], document: OneDocument, index: TheIndex
 ) -> Response:
     """The same for the document in the body, which is not stored."""
-    return Json(index.related(index.enrich(document)[0], **query.arguments()))
+    return answer(index.related(index.enrich(document)[0], **query.arguments()), query.format)
 
 
-@filtered(router, "/graph", response_model=results.Graph)
+@filtered(router, "/graph", response_model=results.Graph, responses=TABLE_FORMATS)
 def graph(query: Annotated[Graph, Query()], index: TheIndex) -> Response:
     """The relevance graph around a document."""
-    return Json(index.graph(**query.arguments()))
+    return answer(index.graph(**query.arguments()), query.format)
 
 
 @filtered(router, "/counts", response_model=results.Counts, responses=TABLE_FORMATS)

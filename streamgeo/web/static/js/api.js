@@ -41,12 +41,9 @@ export async function get(route, parameters, signal) {
   return json(await ask(route, parameters, signal));
 }
 
-export async function post(route, parameters, body, signal) {
-  return json(await send("POST", route, parameters, JSON.stringify(body), signal));
-}
-
-/** The answer to a query, unread. A kept area goes as the body. */
-export async function ask(route, parameters = {}, signal = null) {
+/** The answer to a query, unread. A kept area goes as the body, as does a `text`. */
+export async function ask(route, { text, ...parameters } = {}, signal = null) {
+  if (text) return send("POST", route, parameters, JSON.stringify({ text }), signal);
   const file = fileOf(parameters.within);
   if (!file) return send("GET", route, parameters, null, signal);
   const area = areaOf(parameters.within);

@@ -35,9 +35,9 @@ offerSignOut();
 startPulse();
 startRouter({
   "/": showLive,
-  "/story": showStory,
-  "/document": showDocument,
-  "/graph": showGraph,
+  "/story": Object.assign(showStory, { id: /^\d+$/ }),
+  "/document": Object.assign(showDocument, { id: /./ }),
+  "/graph": Object.assign(showGraph, { id: /./ }),
   "/topics": showTopics,
   "/compare": showCompare,
   "/try": showTry,

@@ -4,7 +4,7 @@
 // called for each URL until the path or the `id` changes. Then `signal` aborts.
 
 import { url } from "./api.js";
-import { alike, fill } from "./dom.js";
+import { alike, fill, h, notice } from "./dom.js";
 
 const root = document.getElementById("view");
 const visits = new Map(); // by the state of each step in the history
@@ -57,12 +57,29 @@ function render() {
     current?.life.abort();
     const life = new AbortController();
     markNavigation(path);
-    current = { subject, life, update: views[path](fill(root), life.signal) };
+    current = { subject, life, update: viewOf(path, parameters)(fill(root), life.signal) };
     scrollTo(0, 0);
     if (!first) root.focus({ preventScroll: true });
   }
   current.update(parameters);
   if (visit.place) returnTo(visit);
+}
+
+/** A view with an `id` pattern is of one thing, which the URL must name. */
+function viewOf(path, parameters) {
+  const view = views[path];
+  return view && (!view.id || view.id.test(parameters.get("id") ?? "")) ? view : showNothing;
+}
+
+function showNothing(root) {
+  const advice = h(
+    "p",
+    "The link may have been cut short. ",
+    h("a", { href: "/" }, "Open the live map"),
+    ".",
+  );
+  root.append(h("div.page", notice("There is no such page", advice)));
+  return () => setTitle("No such page");
 }
 
 function readersPlace() {

@@ -97,7 +97,8 @@ function placeCaptions(map, captions, buttons) {
     const [x, y] = [bubble.x + (bubble.width - width) / 2, bubble.y + (bubble.height - height) / 2];
     const at = ([dx, dy]) => new DOMRect(x + dx, y + dy, width, height);
     const shifts = SIDES.map(([right, below]) => [right * across, below * down]);
-    const shift = i < CAPTIONS ? shifts.find((each) => free(at(each))) : null;
+    const wanted = i < CAPTIONS && meet(bubble, frame);
+    const shift = wanted ? shifts.find((each) => free(at(each))) : null;
     if (shift) taken.push(at(shift));
     caption.classList.toggle("covered", !shift);
     caption.style.transform = `translate(${(shift ?? shifts[0]).map((n) => `${n}px`)})`;

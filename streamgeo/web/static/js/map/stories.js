@@ -27,7 +27,7 @@ export function storyMap(map, draw) {
       label: `${title} (${focus.name})${others || ""}: ${count(documents, "document")}`,
       caption: [
         h("span", title),
-        h("small", focus.name, others && ` · ${count(group.length, "story", "stories")}`),
+        h("small", focus.name, others && ` · ${group.length - 1} more nearby`),
       ],
       hot: isRising(group[0]),
       onclick: () => (others ? open(group) : go(addressOf(group[0], filters))),

@@ -7,11 +7,11 @@ import { Loader } from "../loader.js";
 import { createMap, marker, showPlaces } from "../map/map.js";
 import { article } from "./article.js";
 import { bars } from "./controls.js";
+import { counts } from "./mention.js";
 import { topicLinks } from "./topic-names.js";
 
 const SHOWN = 3; // of the sections, and of each kind of topic
 const FAINT = 0.01;
-const LEAST_CONFIDENCE = 0.5; // of a mention that counts
 const ROLES = { place: "location", actor: "government or people", name: "part of a name" };
 
 /**
@@ -73,7 +73,7 @@ function showPlacesOf(doc, textSlot, slot, signal, correct) {
   const canvas = h("div.map.small", { "aria-label": "Map of the document's places" });
   const name = (place) =>
     h("button.link", { onclick: () => choose(place.place_id, true) }, place.name);
-  const counts = places.map((p) => ({ label: name(p), value: p.mentions, text: p.mentions }));
+  const rows = places.map((p) => ({ label: name(p), value: p.mentions, text: p.mentions }));
   const about = (doc.about?.length ? doc.about : [doc.focus ?? []].flat()).map(
     (place) => place.name,
   );
@@ -84,7 +84,7 @@ function showPlacesOf(doc, textSlot, slot, signal, correct) {
     section(
       count(places.length, "place"),
       about.length > 0 && h("p.quiet", `About ${about.join(", ")}.`),
-      h("div.place-counts", bars(counts, places[0]?.mentions)),
+      h("div.place-counts", bars(rows, places[0]?.mentions)),
     ),
     roleKey(doc),
   );
@@ -109,10 +109,7 @@ function showPlacesOf(doc, textSlot, slot, signal, correct) {
 
 /** The places that count, each with its number of `mentions`, most mentioned first. */
 function placesOf(doc) {
-  const all = doc.focus && !doc.about?.length; // as it was stored by 0.1.0
-  const counts = ({ role, confidence }) =>
-    all || (role !== "name" && confidence >= LEAST_CONFIDENCE);
-  const located = doc.places.filter((mention) => mention.lat !== null && counts(mention));
+  const located = doc.places.filter((mention) => counts(mention, doc));
   const groups = [...Map.groupBy(located, (mention) => mention.place_id).values()];
   const places = groups.map((group) => ({ ...group[0], mentions: group.length }));
   return places.sort((a, b) => b.mentions - a.mentions);

@@ -3,7 +3,7 @@
 import { url } from "../api.js";
 import { alike, externalLink, h, pressable } from "../dom.js";
 import { language, moment, published } from "../format.js";
-import { mentionCard } from "./mention.js";
+import { counts, mentionCard } from "./mention.js";
 
 const UNSURE = 0.6; // below this confidence a mention is drawn as doubtful
 const RIGHT_TO_LEFT = ["ar", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"];
@@ -59,7 +59,7 @@ export function article(doc, signal, onChoose, correct) {
       life.abort();
     };
     const apply = correct && (async (to) => (await correct(mention.text, to), close()));
-    mentionCard(card, mention, AbortSignal.any([signal, life.signal]), apply);
+    mentionCard(card, mention, counts(mention, doc), AbortSignal.any([signal, life.signal]), apply);
 
     const [from, frame] = [mark.getBoundingClientRect(), element.getBoundingClientRect()];
     const left = Math.max(0, Math.min(from.left - frame.left, frame.width - card.offsetWidth));

@@ -7,14 +7,22 @@ import { problem } from "../loader.js";
 import { createMap, marker, showPlaces } from "../map/map.js";
 import { placeInput } from "./place-input.js";
 
+const LEAST_CONFIDENCE = 0.5;
 const ROLES = {
   place: "The location is meant.",
   actor: "Its government or people are meant.",
   name: "Part of another name, so no search or map counts it.",
 };
+const UNSURE = "Too unsure for any search or map to count it.";
+
+/** Whether searches and maps count a mention. In a document that 0.1.0 stored, every pin does. */
+export function counts({ lat, role, confidence }, { focus, about }) {
+  const sure = role !== "name" && confidence >= LEAST_CONFIDENCE;
+  return lat !== null && (sure || Boolean(focus && !about?.length));
+}
 
 /** Fills `card`, which is on the page. `correct(place)`, if given, moves the pin; null removes it. */
-export function mentionCard(card, mention, signal, correct) {
+export function mentionCard(card, mention, counted, signal, correct) {
   const located = mention.lat !== null;
   const places = [...(located ? [mention] : []), ...mention.alternatives];
   const percents = percentsOf(mention);
@@ -47,7 +55,10 @@ export function mentionCard(card, mention, signal, correct) {
     h(
       "p.quiet",
       located
-        ? [within && `In ${within}. `, ROLES[mention.role ?? "place"]]
+        ? [
+            within && `In ${within}. `,
+            counted || mention.role === "name" ? ROLES[mention.role] : UNSURE,
+          ]
         : "A place that could not be located.",
     ),
     places.length > 0 && [

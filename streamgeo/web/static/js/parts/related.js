@@ -1,5 +1,6 @@
 // Related documents, with a switch between the modes and the reason for each.
 
+import { get } from "../api.js";
 import { fill, h } from "../dom.js";
 import { capital } from "../format.js";
 import { Loader } from "../loader.js";
@@ -29,8 +30,8 @@ const PARTS = {
 export const modeOf = (parameters) => parameters.get("by") ?? "story";
 export const modeSwitcher = () => switcher("Related by", MODES, (by) => go(changed({ by })));
 
-/** `fetch(by, signal)` gets the related documents; `load(by)` shows them. */
-export function related(signal, fetch, ...headerLinks) {
+/** The documents related to `subject()`, an {id} or a {text}. `load(by)` shows them. */
+export function related(signal, subject, ...headerLinks) {
   const modes = modeSwitcher();
   const [meaning, body] = [h("p.quiet"), h("div")];
   const header = h("header", h("h2", "Related documents"), headerLinks);
@@ -45,7 +46,7 @@ export function related(signal, fetch, ...headerLinks) {
     fill(body, hits.length ? list : h("p.notice", "No document is related in this way."));
   };
   const fetchNamed = async (signal) => {
-    const { hits } = await fetch(mode, signal);
+    const { hits } = await get("related", { ...subject(), by: mode }, signal);
     return { hits, link: await topicLinks(kindsIn(hits), signal) };
   };
   // Every new document moves the scores a little, which is no reason to draw them again.
@@ -57,7 +58,13 @@ export function related(signal, fetch, ...headerLinks) {
     fill(meaning, MODES[by]?.[1]);
     loader.load();
   }
-  return { element, load };
+  const file = () => ({
+    what: "Related documents",
+    name: "related",
+    route: "related",
+    parameters: { ...subject(), by: mode },
+  });
+  return { element, load, file, stop: () => loader.stop() };
 }
 
 /** Why two documents are related. It takes a hit, or an edge of the graph; `link` names topics. */

@@ -76,7 +76,10 @@ export function results(signal, search, onPage, notes) {
     if (!news || waiting) return;
     shown = content;
     const list = h("ol.hits");
-    fill(body, page.total ? [list, append(list, page, new Set())] : nothing(page));
+    fill(
+      body,
+      page.total ? [list, append(list, page, new Set())] : nothing(page, search().filters),
+    );
     scroller.scrollTop = 0;
   }
 
@@ -133,7 +136,7 @@ export function results(signal, search, onPage, notes) {
   return { element, load, refresh: () => loader.refresh() };
 }
 
-function nothing({ documents }) {
+function nothing({ documents }, filters) {
   if (documents) {
     const link = h("a", { href: changed({ show: "documents" }) }, "List the documents");
     return notice(
@@ -143,7 +146,12 @@ function nothing({ documents }) {
     );
   }
   if (pulse.latest?.documents) {
-    return notice("Nothing matches", h("p", "Remove a filter, or wait: new matches appear here."));
+    const wider = changed({ about: null, place: placesIn(filters) });
+    return notice(
+      "Nothing matches",
+      h("p", "Remove a filter, or wait: new matches appear here."),
+      filters.about && h("a", { href: wider }, "Look for passing mentions too"),
+    );
   }
   const post = `curl ${location.origin}/api/documents \\\n  --json '{"text": "Hail hit Lyon."}'`;
   return notice(

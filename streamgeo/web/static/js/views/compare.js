@@ -2,9 +2,10 @@
 
 import { get, url } from "../api.js";
 import { fill, h, notice } from "../dom.js";
-import { count, percent, plain } from "../format.js";
-import { Loader } from "../loader.js";
+import { capital, count, percent, plain } from "../format.js";
+import { Loader, problem } from "../loader.js";
 import { bar } from "../parts/controls.js";
+import { exportMenu, resultsFile } from "../parts/exports.js";
 import { namesakes } from "../parts/namesakes.js";
 import { placeInput } from "../parts/place-input.js";
 import { changed, go } from "../router.js";
@@ -18,7 +19,7 @@ const TRAITS = {
 };
 
 export function showCompare(root, signal) {
-  let pair = {};
+  let [pair, places] = [{}, []];
 
   const inputs = SIDES.map((side) =>
     placeInput(`The ${side} place`, `The ${side} place`, (place) => {
@@ -51,7 +52,31 @@ export function showCompare(root, signal) {
     inputs.map(({ element }) => element),
     submit,
   );
-  root.append(h("div.page.compare", h("h1", "Compare two places"), form, others.element, body));
+  const menu = exportMenu(signal, () => {
+    const search = {
+      kind: "documents",
+      filters: { place: Object.values(pair), match: "any" },
+      places,
+    };
+    const table = {
+      what: "This comparison",
+      name: "comparison",
+      route: "compare",
+      parameters: pair,
+    };
+    const files = [{ ...table, formats: ["csv"] }, resultsFile(search, "The documents of either")];
+    return { files, search, subject: "both places" };
+  });
+  menu.hidden = true;
+  root.append(
+    h(
+      "div.page.compare",
+      h("header.titled", h("h1", "Compare two places"), menu),
+      form,
+      others.element,
+      body,
+    ),
+  );
 
   async function fetch(signal) {
     if (pair.first && pair.second) return get("compare", pair, signal);
@@ -67,10 +92,12 @@ export function showCompare(root, signal) {
       "See the terms and topics that their news shares, and what sets each apart.",
     );
     fill(body, found.shared ? comparison(found) : notice("Choose two places", hint));
+    [places, menu.hidden] = [found.places, !found.shared];
     others.show(found.places.filter(Boolean));
   }
 
-  const loader = new Loader(body, { signal, fetch, show, every: 5000 });
+  const fail = (error) => ((menu.hidden = true), others.show([]), fill(body, problem(error)));
+  const loader = new Loader(body, { signal, fetch, show, fail, every: 5000 });
 
   return (parameters) => {
     pair = Object.fromEntries(SIDES.map((side) => [side, parameters.get(side)]));
@@ -103,18 +130,24 @@ function comparison({ places, documents, together, shared, first, second }) {
   ];
 }
 
+/** A topic leads to its page in the atlas. */
+function labelOf(kind, { name, topic }) {
+  if (topic === null) return kind === "sections" ? capital(name) : name;
+  return h("a", { href: url("/topics", { kind, topic }) }, name.replaceAll(" ", ", "));
+}
+
 function column(title, traits, names) {
   const kinds = Object.entries(TRAITS).filter(([kind]) => traits[kind].length);
-  const row = (trait) => {
+  const row = (kind) => (trait) => {
     const share = (side, i) => {
       const title = `${names[i]}: ${percent(trait[side])}`;
       return h(`span.share.${side}`, { title }, bar(trait[side]), percent(trait[side]));
     };
-    return h("li", h("span.label", trait.name), h("span", SIDES.map(share)));
+    return h("li", h("span.label", labelOf(kind, trait)), h("span", SIDES.map(share)));
   };
   const blocks = kinds.map(([kind, name]) => [
     h("h2", name),
-    h("ul.traits", traits[kind].map(row)),
+    h("ul.traits", traits[kind].map(row(kind))),
   ]);
   return h(
     "section.card",

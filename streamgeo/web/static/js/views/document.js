@@ -6,6 +6,7 @@ import { count, plain } from "../format.js";
 import { Loader, problem } from "../loader.js";
 import { analysis } from "../parts/analysis.js";
 import { byline } from "../parts/article.js";
+import { exportMenu } from "../parts/exports.js";
 import { modeOf, related } from "../parts/related.js";
 import { setTitle } from "../router.js";
 
@@ -15,10 +16,18 @@ export function showDocument(root, signal) {
   const [facts, storyLink, remarks, text] = [h("div"), h("div.in-story"), h("div"), h("div")];
   const aside = h("aside.analysis.scrolls");
   const graphLink = h("a", "Relevance graph");
-  const others = related(signal, (by, signal) => get("related", { id, by }, signal), graphLink);
+  const others = related(signal, () => ({ id }), graphLink);
   const jump = (name, part) => h("button.link", { onclick: () => part.scrollIntoView() }, name);
   const jumps = h("p.jumps", jump("↓ Map", aside), jump("↓ Related", others.element));
-  const reading = h("div.reading", jumps, facts, storyLink, remarks, text);
+  const menu = exportMenu(signal, () => ({
+    files: [
+      { what: "Its mentions of places", name: "mentions", route: "documents", parameters: { id } },
+      others.file(),
+    ],
+    search: story && { kind: "documents", filters: { story } },
+    subject: "its story",
+  }));
+  const reading = h("div.reading", h("header", facts, jumps, menu), storyLink, remarks, text);
   root.append(h("div.document", reading, aside, others.element));
 
   /** `to` is a place, or null for none. Without it, the name's correction is taken back. */
@@ -40,7 +49,7 @@ export function showDocument(root, signal) {
       edited && h("p.note", { role: "status" }, "This document was edited while it was open."),
       doc.corrections?.map((correction) => corrected(correction, doc)),
     );
-    others.element.hidden = jumps.hidden = false;
+    others.element.hidden = jumps.hidden = menu.hidden = false;
     showAnalysis(doc);
     if (story !== doc.story) ((story = doc.story), stories.load());
   }
@@ -62,7 +71,7 @@ export function showDocument(root, signal) {
     const gone = error.status === 404 && first;
     fill(facts);
     fill(remarks, gone ? notice("This document has been deleted") : problem(error));
-    others.element.hidden = jumps.hidden = true;
+    others.element.hidden = jumps.hidden = menu.hidden = true;
     showAnalysis(null);
     story = null;
     stories.load();
@@ -89,7 +98,7 @@ export function showDocument(root, signal) {
   });
 
   return (parameters) => {
-    if (id === null) ((id = parameters.get("id") ?? ""), loader.load());
+    if (id === null) ((id = parameters.get("id")), loader.load());
     graphLink.href = url("/graph", { id, by: parameters.get("by") });
     others.load(modeOf(parameters));
   };

@@ -5,6 +5,7 @@ import { fill, h, section } from "../dom.js";
 import { count, headline } from "../format.js";
 import { Loader, problem } from "../loader.js";
 import { createCanvas, declutter, marker } from "../map/map.js";
+import { exportMenu } from "../parts/exports.js";
 import { hitItem } from "../parts/hits.js";
 import { layOut } from "../parts/layout.js";
 import { modeOf, modeSwitcher, reasons } from "../parts/related.js";
@@ -23,9 +24,25 @@ export function showGraph(root, signal) {
 
   const modes = modeSwitcher();
   const [canvas, details] = [h("div.map.plane", { "aria-label": "Relevance graph" }), h("div")];
+  const menu = exportMenu(signal, () => {
+    const [parameters, { story }] = [{ id: chosen, by, k: NEIGHBOURS }, graph.nodes.get(chosen)];
+    return {
+      files: [
+        {
+          what: "The chosen document and those around it",
+          name: "graph",
+          route: "graph",
+          parameters,
+        },
+      ],
+      search: story && { kind: "documents", filters: { story } },
+      subject: "its story",
+    };
+  });
+  menu.hidden = true;
   const side = h(
     "div.side.scrolls",
-    h("h1", "Relevance graph"),
+    h("header.titled", h("h1", "Relevance graph"), menu),
     modes.element,
     h("p.quiet", HELP),
     details,
@@ -48,6 +65,7 @@ export function showGraph(root, signal) {
     const gone = expanded.length - parts.length;
     graph = { nodes, edges, link, gone, points: layOut([...nodes.keys()], edges, graph.points) };
     setTitle(`Graph of ${headline(nodes.get(parts[0].id))}`);
+    menu.hidden = false;
     const hadFocus = canvas.contains(document.activeElement);
     circles.clearLayers();
     buttons.clear();
@@ -61,6 +79,7 @@ export function showGraph(root, signal) {
   function fail(error) {
     [circles, lines].forEach((layer) => layer.clearLayers());
     buttons.clear();
+    menu.hidden = true;
     fill(details, problem(error));
   }
 

@@ -8,7 +8,7 @@ import { clusters } from "../map/clusters.js";
 import { createMap, showPlaces, showWorld, visibleBox, withCorners } from "../map/map.js";
 import { storyMap } from "../map/stories.js";
 import { switcher } from "../parts/controls.js";
-import { exportMenu } from "../parts/exports.js";
+import { exportMenu, searchOffer } from "../parts/exports.js";
 import { namesakes } from "../parts/namesakes.js";
 import { refreshWithTheClock } from "../parts/period.js";
 import { ordersOf, results } from "../parts/results.js";
@@ -23,7 +23,7 @@ const KINDS = {
 };
 
 export function showLive(root, signal) {
-  let [kind, filters, order, outline] = [null, {}, null, []];
+  let [kind, filters, order, outline, places] = [null, {}, null, [], []];
   let toFit = false; // whether the map still has to go to the searched places
   let placing = false; // whether the URL, not the user, is moving the map
 
@@ -33,9 +33,12 @@ export function showLive(root, signal) {
     onchange: () => set({ area: inView.checked ? "visible" : null, box: null }),
   });
   const listed = () => (inView.checked && !toFit ? { box: visibleBox(map), ...filters } : filters);
-  const search = () => ({ kind, filters: listed(), order });
+  const search = () => ({ kind, filters: listed(), order, places });
 
-  const bar = searchBar(signal, exportMenu(signal, search));
+  const bar = searchBar(
+    signal,
+    exportMenu(signal, () => searchOffer(search())),
+  );
   const kinds = switcher("Show", KINDS, (show) => set({ show, order: null }));
   const others = namesakes(signal, switched);
   const list = results(signal, search, onPage, others.element);
@@ -64,12 +67,13 @@ export function showLive(root, signal) {
 
   function onPage(page, asked) {
     if (kind === "stories") showStories(page?.items ?? [], listed(), !asked);
-    bar.name(page?.places ?? []);
-    others.show(page?.places ?? []);
-    if (page && toFit) fit(page.places);
+    places = page?.places ?? [];
+    bar.name(places);
+    others.show(places);
+    if (page && toFit) fit();
   }
 
-  async function fit(places) {
+  async function fit() {
     const address = location.href;
     canvas.ariaBusy = true;
     const points = await withCorners(places, signal);

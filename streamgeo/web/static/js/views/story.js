@@ -7,9 +7,9 @@ import { capital, count, number, published } from "../format.js";
 import { Loader, problem } from "../loader.js";
 import { addBubbles } from "../map/bubbles.js";
 import { clusters } from "../map/clusters.js";
-import { createMap, showPlaces } from "../map/map.js";
+import { createMap, showPlaces, withCorners } from "../map/map.js";
 import { bars } from "../parts/controls.js";
-import { exportMenu } from "../parts/exports.js";
+import { exportMenu, searchOffer } from "../parts/exports.js";
 import { copies, hitItem } from "../parts/hits.js";
 import { refreshWithTheClock } from "../parts/period.js";
 import { timeline } from "../parts/timeline.js";
@@ -21,13 +21,13 @@ const COLUMNS = 40;
 const SOURCES = 12;
 
 export function showStory(root, signal) {
-  let [filters, fitted] = [{}, false];
+  let [filters, fitting, fitted] = [{}, null, false];
   const listing = (more) => url("/", { ...filters, ...more });
 
   const [heading, list, sources] = [h("div"), h("div"), h("div")];
   const canvas = h("div.map.small", { "aria-label": "Map of the story" });
   const periods = timeline(signal, () => filters, COLUMNS);
-  const menu = exportMenu(signal, () => ({ kind: "documents", filters, order: "time" }));
+  const menu = exportMenu(signal, () => searchOffer({ kind: "documents", filters, order: "time" }));
   const aside = h("aside", canvas, periods.element, sources);
   root.append(h("div.story", h("header", heading, menu), aside, list));
 
@@ -77,12 +77,17 @@ export function showStory(root, signal) {
         ),
       ),
     );
-    if (fitted) return;
+    fitting ??= fit(about);
+  }
+
+  /** The map goes to the story's places once: after that it is the reader's. */
+  async function fit(about) {
+    canvas.ariaBusy = true;
+    const around = about.map((place) => ({ ...place, radius_km: AROUND_KM }));
+    const points = [...around, ...(await withCorners(around.slice(0, 1), signal))];
+    if (signal.aborted) return;
     map.invalidateSize();
-    showPlaces(
-      map,
-      about.map((place) => ({ ...place, radius_km: AROUND_KM })),
-    );
+    showPlaces(map, points);
     fitted = true;
     bubbles.load();
   }
@@ -139,7 +144,7 @@ export function showStory(root, signal) {
   refreshWithTheClock(signal, () => filters, [...parts, bubbles]);
 
   return (parameters) => {
-    filters = { ...filtersOf(parameters), story: parameters.get("id") || "none" };
+    filters = { ...filtersOf(parameters), story: parameters.get("id") };
     map.closePopup();
     parts.forEach((part) => part.load());
     if (fitted) bubbles.load();

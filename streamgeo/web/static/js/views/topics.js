@@ -7,9 +7,11 @@ import { Loader, problem } from "../loader.js";
 import { addCells } from "../map/cells.js";
 import { createMap } from "../map/map.js";
 import { age, bars, columns, switcher } from "../parts/controls.js";
+import { exportMenu, resultsFile } from "../parts/exports.js";
 import { hitList } from "../parts/hits.js";
 import { changed, go } from "../router.js";
 
+const TERMS = 14;
 const KINDS = {
   contextual: ["Contextual", "Words that go with the same places."],
   lda: ["LDA", "Words that go together in documents."],
@@ -38,6 +40,7 @@ export function showTopics(root, signal) {
   const failure = h("div");
   root.append(h("div.atlas", side, h("div", failure, detail)));
 
+  const menu = exportMenu(signal, offer);
   const map = createMap(canvas, signal, { scrollWheelZoom: false });
   const showCells = addCells(map, signal);
   detail.hidden = true;
@@ -65,7 +68,7 @@ export function showTopics(root, signal) {
     if (!topic) return forgetMap();
     const contextual = kind === "contextual";
     const search = h("a", { href: url("/", { topic: topic.id }) }, "Its documents on the live map");
-    fill(heading, h("h2", topic.terms.slice(0, 4).join(", ")), contextual && search);
+    fill(heading, h("h2", topic.terms.slice(0, 4).join(", ")), contextual && search, menu);
     const rows = topic.terms.map((label, i) => ({ label, value: topic.weights[i], text: "" }));
     fill(terms, section("Terms", bars(rows, Math.max(...topic.weights))));
     const titled = Object.entries(LISTS[kind]);
@@ -82,6 +85,26 @@ export function showTopics(root, signal) {
     if (!contextual) return;
     (model.settings.context === "place" ? canvas : slots).hidden = false;
     cells.load();
+  }
+
+  /** No search has a filter for an LDA topic. */
+  function offer() {
+    const parameters = { kind, terms: TERMS, k: 0 };
+    const all = { what: "Every topic", name: "topics", route: "topics", parameters };
+    if (kind === "lda") return { files: [{ ...all, formats: ["csv"] }] };
+    const search = { kind: "documents", filters: { topic: String(topic.id) } };
+    const cells = {
+      what: "This topic's map",
+      name: `topic-${topic.id}`,
+      route: "topics/map",
+      parameters: { topic: topic.id, format: null },
+      formats: ["geojson"],
+    };
+    return {
+      files: [resultsFile(search, "Its documents"), cells, all],
+      search,
+      subject: "this topic",
+    };
   }
 
   function forgetMap() {
@@ -112,7 +135,7 @@ export function showTopics(root, signal) {
     fill(failure, problem(error));
   }
 
-  const fetch = (signal) => get("topics", { kind, terms: 14, k: 5 }, signal);
+  const fetch = (signal) => get("topics", { kind, terms: TERMS, k: 5 }, signal);
   const gist = ({ age_seconds, ...rest }) => rest;
   const topics = new Loader(index, { signal, fetch, show, fail, gist, every: 5000 });
   const cells = new Loader(canvas, {

@@ -1,10 +1,11 @@
 // Enriches a pasted text. It is kept in the URL's fragment, which no server or proxy is sent.
 
-import { post } from "../api.js";
+import { get } from "../api.js";
 import { fill, h, notice } from "../dom.js";
 import { language } from "../format.js";
 import { Loader, problem } from "../loader.js";
 import { analysis } from "../parts/analysis.js";
+import { exportMenu } from "../parts/exports.js";
 import { modeOf, related } from "../parts/related.js";
 import { go } from "../router.js";
 
@@ -15,8 +16,16 @@ const EXAMPLE =
 const addressOf = (text) => `/try${location.search}#${new URLSearchParams({ text })}`;
 
 export function showTry(root, signal) {
-  let text = null;
+  let [text, focus] = [null, null];
 
+  const menu = exportMenu(signal, () => ({
+    files: [
+      { what: "Its mentions of places", name: "mentions", route: "enrich", parameters: { text } },
+      others.file(),
+    ],
+    search: focus && { kind: "stories", filters: { about: focus.place_id } },
+    subject: `stories about ${focus?.name}`,
+  }));
   const box = h("textarea", { id: "text", rows: 6, required: true, dir: "auto" });
   const onsubmit = (event) => (event.preventDefault(), go(addressOf(box.value)));
   const example = { type: "button", onclick: () => go(addressOf(EXAMPLE)) };
@@ -26,26 +35,30 @@ export function showTry(root, signal) {
     h("h1", "Try it"),
     h("label.quiet", { for: "text" }, "Paste an article or a post. Nothing is stored."),
     box,
-    h("div.actions", h("button.primary", "Find places"), h("button", example, "Use an example")),
+    h(
+      "div.actions",
+      h("button.primary", "Find places"),
+      h("button", example, "Use an example"),
+      menu,
+    ),
   );
   const [marked, aside] = [h("div"), h("aside.analysis", { hidden: true })];
-  const relate = async (by, signal) =>
-    text ? post("related", { by }, { text }, signal) : { hits: [] };
-  const others = related(signal, relate);
+  const others = related(signal, () => ({ text }));
   const remark = h("div");
   root.append(h("div.document", h("div.reading", form, remark, marked), aside, others.element));
   const showAnalysis = analysis(marked, aside, signal);
 
   function show(doc) {
-    others.element.hidden = !doc;
+    focus = doc?.focus;
+    others.element.hidden = menu.hidden = !doc;
     fill(remark, doc && unread(doc));
     showAnalysis(doc);
   }
 
   const fail = (error) => (show(null), fill(remark, problem(error)));
-  const fetch = async (signal) => (text ? post("enrich", {}, { text }, signal) : null);
+  const fetch = async (signal) => (text ? get("enrich", { text }, signal) : null);
   const loader = new Loader(marked, { signal, fetch, show, fail, every: null });
-  others.element.hidden = true;
+  others.element.hidden = menu.hidden = true;
 
   return (parameters) => {
     const wanted = new URLSearchParams(location.hash.slice(1)).get("text")?.trim() ?? "";
@@ -54,6 +67,7 @@ export function showTry(root, signal) {
       loader.load();
     }
     if (text) others.load(modeOf(parameters));
+    else others.stop();
   };
 }
 
