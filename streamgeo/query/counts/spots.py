@@ -69,7 +69,8 @@ def spots_of(selection: Selection, *, parts_only: bool = False, in_passing: bool
     index = "about" if (condition.about or within) and not in_passing else "points"
     areas = [a for a in (*condition.areas, *within) if isinstance(a, Box) or not in_passing]
     keys = (condition.about or condition.named) if parts_only else []
-    points, counts, documents = [np.zeros(0, SPOT)], [nothing], [nothing]
+    points, documents = [np.zeros(0, SPOT)], [nothing]
+    counts: list[Integers] = [nothing]
     for matches in selection:
         pins = pins_of(matches.segment, index)
         if not len(spots := _wanted(pins, areas, keys)):

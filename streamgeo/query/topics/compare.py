@@ -126,7 +126,7 @@ def compare(store: Store, catalog: Catalog, first: str, second: str, k: int) -> 
             return {key: (word, None) for key, word in spell(store, catalog, keys).items()}
 
         pair = [_terms(view, *own) for own in zip(samples, stories, strict=False)]
-        usual = partial(view.counts, "terms")
+        usual = partial(view.statistics.counts, "terms")
         fill("terms", _Contrast.of(pair, lambda keys: usual(keys) / len(everything)), words)
         for kind in view.models.by_kind():
             *marks, overall = (_subjects(view, kind, own) for own in samples)
