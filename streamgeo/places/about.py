@@ -121,7 +121,7 @@ def _tally(votes: Records, places: Records, offsets: Integers, found: Records) -
                     c.scene = max(c.scene, scene)
                     c.scenes += mass / (1 + math.exp(-scene))
                     c.leads = max(c.leads, 1.0 if vote.link & HAS_PARENT else 0.5 * leads)
-                    c.led = max(c.led, vote.link & IS_PARENT != 0)
+                    c.led = max(c.led, 1.0 if vote.link & IS_PARENT else 0.0)
             order += not dateline
         offsets[document + 1] = count
 
