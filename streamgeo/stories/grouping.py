@@ -97,7 +97,7 @@ def group(
         if not totals.free or cursors.merges + 2 * CANDIDATES > len(work.merges):
             return i
         totals.free -= 1
-        slot, outcome = np.int64(table.free[totals.free]), outcomes[i]
+        slot, outcome = table.free[totals.free], outcomes[i]
         start_story(table, slot, new, i)
         summarise(stories[slot], table.terms[slot], table.meanings[slot], vectors)
         outcome.text = table.texts[slot, 0]
@@ -130,7 +130,7 @@ def _settle(
         best, text = _best_candidate(table, work, slot, count, crowd, network)
         if best < 0:
             break
-        other = np.int64(work.candidates[best].key)
+        other = _slot_of(work.candidates[best])
         count -= 1
         work.candidates[best] = work.candidates[count]
         unlink(table, other)
@@ -191,10 +191,10 @@ def _best_candidate(
     first = cursors.pairs if cursors.pairs + count <= len(work.pairs) else 0
     terms, places = table.terms[slot, : own.terms], table.places[slot, : own.places]
     for candidate in work.candidates[:count]:
-        prefetch_story(table, np.int64(candidate.key))
+        prefetch_story(table, _slot_of(candidate))
     pairs.fill_lookup(work.lookup, terms, own.terms)
     for k in range(count):
-        at = np.int64(work.candidates[k].key)
+        at = _slot_of(work.candidates[k])
         out, pair = work.evidence[first + k], work.pairs[first + k]
         other = table.stories[at]
         scales = 1 / own.length, 1 / other.length
@@ -214,6 +214,12 @@ def _best_candidate(
         if odds > most:
             best, most = k, odds
     return best, np.uint64(0)
+
+
+@kernel
+def _slot_of(candidate: np.record) -> int:
+    """In 64 bits like any other slot, or what is given it would be compiled twice."""
+    return np.int64(candidate.key)  # type: ignore[return-value]
 
 
 @kernel

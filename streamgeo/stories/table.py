@@ -68,7 +68,7 @@ class Table(NamedTuple):
     meanings: NDArray[np.float32]  # the weighted sum of the terms' word vectors, of length 1
     unsaved: NDArray[np.bool_]
     buckets: Records
-    free: NDArray[np.int32]  # a stack of the free slots
+    free: NDArray[np.int64]  # a stack of the free slots
     totals: Records  # one record: sums over the stories in the index, and that stack's height
 
     @classmethod
@@ -82,7 +82,7 @@ class Table(NamedTuple):
             np.zeros((slots, DIMENSIONS), np.float32),
             np.zeros(slots, np.bool_),
             np.zeros(_BUCKETS, _BUCKET),
-            np.arange(capacity, 0, -1, dtype=np.int32),
+            np.arange(capacity, 0, -1, dtype=np.int64),
             np.array([(0, 0, 0, capacity)], _TOTALS),
         )
 

@@ -44,7 +44,8 @@ def infer(bags: Bags, probabilities: Floats, tally: Floats | None = None) -> Flo
     width, length = -(-k // _BLOCK) * _BLOCK, longest + _BLOCK
     by_term, by_topic = np.ones((length, width), np.float32), np.ones((k, length), np.float32)
     tally = np.empty((0, k), np.float32) if tally is None else tally
-    work = by_term, by_topic, *np.zeros((2, length), np.float32), np.zeros(width, np.float32)
+    counts, ratios = np.zeros((2, length), np.float32)
+    work = by_term, by_topic, counts, ratios, np.zeros(width, np.float32)
     _infer(bags.offsets, bags.columns, bags.weights, probabilities, *work, shares, tally)
     return shares
 
