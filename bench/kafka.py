@@ -1,10 +1,12 @@
 """Articles through Kafka: the rates of the fused and staged topologies, and the delay."""
 
+import gc
 import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -24,6 +26,7 @@ from tools.kafka.broker import Broker
 
 CORPUS = "news/guardian2019"
 PACED_SECONDS = 15
+POSTS_A_SECOND, POSTS_SECONDS = 5000, 12
 _GULF = [[[47, 23], [58, 23], [58, 31], [47, 31], [47, 23]]]
 WATCHES: list[dict[str, Any]] = [
     {"about": "Hong Kong"},
@@ -85,6 +88,17 @@ def run(bench: Bench) -> Iterator[Row]:
             name = f"raw topic to subscriber at {fused / 2:,.0f}/s, p99"
             yield at_most(name, np.percentile(delays, 99), 200, "ms")
             yield Row("  the same, median", f"{np.median(delays):.0f} ms")
+        with watched_rig(bench, broker, "posts") as (rig, _):
+            delays = _delays(rig, _posts(bench, POSTS_A_SECOND * POSTS_SECONDS), POSTS_A_SECOND)
+            name = f"the same for {POSTS_A_SECOND:,} posts a second, p99"
+            yield at_most(name, np.percentile(delays, 99), 1000, "ms")
+            yield Row("  the same, median", f"{np.median(delays):.0f} ms")
+
+
+def _posts(bench: Bench, count: int) -> list[dict[str, Any]]:
+    """Real tweets, each under as many ids as it takes."""
+    tweets = bench.corpus("news/geo_tweets") + bench.corpus("news/events_crisis_tweets")
+    return [tweet | {"id": str(n)} for n, tweet in zip(range(count), cycle(tweets))]
 
 
 def _work_off(rig: Rig, bench: Bench, topology: str) -> tuple[float, float]:
@@ -140,6 +154,8 @@ def _delays(rig: Rig, records: list[dict], rate: float) -> list[int]:
             sent = due
 
     pinned_worker(rig)
+    gc.collect()
+    gc.freeze()  # or a collection of the corpus here would count as delay
     delays: list[int] = []
     with (
         RawProducer(rig.settings) as producer,
