@@ -18,7 +18,9 @@ def main() -> None:
     parser.add_argument("--shared", type=Path, required=True, help="holds data/ and tools/")
     parser.add_argument("--spacy", default=os.environ.get("SPACY_PIPELINE", "en_core_web_sm"))
     parser.add_argument("--long", action="store_true", help="run at full size")
-    parser.add_argument("--documents", type=int, help="the size of the store in disk and web")
+    parser.add_argument(
+        "--documents", type=int, help="the size of the store in disk, interfaces and web"
+    )
     args = parser.parse_args()
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 

@@ -38,7 +38,7 @@ def run(bench: Bench) -> Iterator[Row]:
             rows = [*_rates(bench, empty, index), _memory(bench, index)]
         rows += _commands(index, 3.0 if bench.long else 1.0)
         rows += _whole_store(index)
-        rows += _while_ingesting(bench, index, 50 if bench.long else 10)
+        rows += _while_ingesting(bench, index, 15 if bench.long else 10)
         rows += _against_brute_force(index, 10 if bench.long else None)
     for row in rows:
         yield Row(**vars(row) | {"name": f"{size:,} documents: {row.name}"})

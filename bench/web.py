@@ -59,10 +59,10 @@ DELAYS = """async () => {
 
 def run(bench: Bench) -> Iterator[Row]:
     size = bench.documents or (1_000_000 if bench.long else 100_000)
-    with _served(bench, bench.scratch / "tenth", size // 10) as (index, url):
+    with served(bench, bench.scratch / "tenth", size // 10) as (index, url):
         peers = dict(_routes(index, url))
     folder = Path(os.environ.get("BENCH_STORE") or bench.scratch / "full")
-    with _served(bench, folder, size) as (index, url), chromium() as browser:
+    with served(bench, folder, size) as (index, url), chromium() as browser:
         rows = [
             Row(route, f"{taken:.1f} ms", f"a tenth of them {peers[route]:.1f} ms")
             for route, taken in _routes(index, url)
@@ -89,7 +89,7 @@ def _running(command: list[str], **options: Any) -> Iterator[subprocess.Popen[by
 
 
 @contextmanager
-def _served(bench: Bench, folder: Path, size: int) -> Iterator[tuple[Index, str]]:
+def served(bench: Bench, folder: Path, size: int) -> Iterator[tuple[Index, str]]:
     with Index(data_dir=folder) as index:
         if len(index) < size:
             subprocess.run(

@@ -31,7 +31,7 @@ class Polygons(Area):
         self._tree = shapely.STRtree(self._parts)
         shapely.prepare(self._parts)
         self._lock = Lock()  # a prepared polygon builds its index on first use, unguarded
-        self._south, self._north = south.min(), north.max()
+        self._west, self._south, self._east, self._north = shapely.total_bounds(self._parts)
         squares = shapely.area(self._given) @ np.cos(np.radians((south + north) / 2))
         self._radius_km = sqrt(max(squares, 0) / pi) * KM_PER_DEGREE
         self._digest = xxh3_64_hexdigest(b"".join(shapely.to_wkb(self._given)))
@@ -56,6 +56,13 @@ class Polygons(Area):
         return _ROUGHNESS * self._radius_km
 
     def _covers(self, lat: Floats, lon: Floats) -> Mask:
+        near = (self._west <= lon) & (lon <= self._east)
+        near &= (self._south <= lat) & (lat <= self._north)
+        if near.any():
+            near[near] = self._meets(lat[near], lon[near])
+        return near
+
+    def _meets(self, lat: Floats, lon: Floats) -> Mask:
         # Many documents name the same place, so each distinct point is tested once.
         pairs = np.stack([lon, lat], axis=1, dtype=np.float32).view(np.uint64).ravel()
         distinct, of_point = np.unique(pairs, return_inverse=True)

@@ -23,7 +23,7 @@ _ATTEMPTS = 50
 _ENTRIES_A_READ = 32
 _RESIDENT_SHARE = 0.5  # of the budget, for the newest segments
 _GROWTH = 4  # a query pays for each merge of the tail, so there are fewer than of stored segments
-_FEW = 10  # segments in the tail, about as many as there are commits between two seals
+_FEW = 10  # segments of the tail stay apart: a busy stream is sealed before it has more
 
 
 @dataclass(frozen=True, eq=False)
