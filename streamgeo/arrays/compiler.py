@@ -25,7 +25,8 @@ class _Library(JITCodeLibrary):
         module.data_layout = self._codegen._data_layout
 
 
-_call_type, _call_types = types.Function.get_call_type, dict[Any, Any]()
+_Function: Any = types.Function
+_call_type, _call_types = _Function.get_call_type, dict[Any, Any]()
 
 
 def _known_call_type(function: Any, context: Any, arguments: Any, keywords: Any) -> Any:
@@ -40,11 +41,11 @@ def _known_call_type(function: Any, context: Any, arguments: Any, keywords: Any)
 class _Compiler(CompilerBase):
     def compile_extra(self, function: Any) -> Any:
         # Numba compiles under one lock, so no other code meets the replacement.
-        before, types.Function.get_call_type = types.Function.get_call_type, _known_call_type
+        before, _Function.get_call_type = _Function.get_call_type, _known_call_type
         try:
             return super().compile_extra(function)
         finally:
-            types.Function.get_call_type = before
+            _Function.get_call_type = before
 
     def define_pipelines(self) -> list[Any]:
         state = self.state
@@ -57,8 +58,8 @@ class _Compiler(CompilerBase):
 
 
 def _jit(function: Callable[..., Any], **options: Any) -> Any:
-    lean = {"no_cfunc_wrapper": True, "_nrt": False}  # less to compile, and to do in each call
-    return numba.njit(pipeline_class=_Compiler, error_model="numpy", **lean, **options)(function)
+    options |= {"no_cfunc_wrapper": True, "_nrt": False}  # less to compile, and to do in each call
+    return numba.njit(pipeline_class=_Compiler, error_model="numpy", **options)(function)
 
 
 def for_python(function: Callable[..., Any], options: dict[str, Any]) -> Any:

@@ -64,7 +64,7 @@ class _Call:
         array, parts = context.make_array(kind)(context, builder, self.values[0]), self.values[1:2]
         if isinstance(index, types.BaseTuple):
             parts = cgutils.unpack_tuple(builder, self.values[1])
-        kinds = index if isinstance(index, types.BaseTuple) else [index]
+        kinds = getattr(index, "types", [index])
         at = [context.cast(builder, *part, types.intp) for part in zip(parts, kinds, strict=True)]
         if checked and context.enable_boundscheck:
             last = [*at[:-1], builder.add(at[-1], at[-1].type(checked - 1))]
