@@ -39,7 +39,11 @@ VISIT = """async (address) => {
     const started = performance.now();
     history.pushState(null, "", address);
     dispatchEvent(new PopStateEvent("popstate"));
-    do await new Promise(requestAnimationFrame); while (document.querySelector("[aria-busy]"));
+    const busy = () => document.querySelector("[aria-busy]");
+    do {  // asking in every frame would have the browser draw frames that it otherwise does not
+        while (busy()) await new Promise((resume) => setTimeout(resume, 4));
+        await new Promise(requestAnimationFrame);
+    } while (busy());
     await new Promise((resume) => setTimeout(resume));
     if (document.querySelector(".notice")?.textContent.includes("annot")) throw Error(address);
     return performance.now() - started;

@@ -24,6 +24,7 @@ def add_to(app: FastAPI) -> None:
     for path in PAGES:
         app.add_route(path, _page, include_in_schema=False)
     app.add_api_route("/borders/{layer}", _borders, include_in_schema=False)
+    app.add_route("/static/icon.svg", _icon, include_in_schema=False)
     for name, package in _LIBRARIES.items():
         app.mount(f"/static/{name}", StaticFiles(packages=[package]))
     app.mount("/static", StaticFiles(directory=STATIC))
@@ -57,6 +58,11 @@ def _tile_server(tiles: str | None) -> str:
 
 async def _page(request: Request) -> Response:
     return FileResponse(STATIC / PAGES[request.scope["path"]])
+
+
+async def _icon(_: Request) -> Response:
+    """A browser asks for it again whenever the URL changes, as it does with every pan."""
+    return FileResponse(STATIC / "icon.svg", headers={"Cache-Control": "max-age=86400"})
 
 
 async def _borders(layer: Literal["world", "detail"], request: Request) -> Response:

@@ -210,3 +210,15 @@ def test_the_glide_after_a_drag_ends_with_its_view(empty, page):
     leave_for_the_status_view(page)
     page.clock.run_for(1000)
     assert page.url == f"{empty.url}/status"
+
+
+def test_a_quiet_store_is_asked_each_question_once(sample, page):
+    asked = []
+    page.on("request", lambda request: "/api/" in request.url and asked.append(request.url))
+    page.goto(sample.url)
+    expect(page.locator(".story-item").first).to_be_visible()
+    for _ in range(5):
+        with page.expect_response("**/api/changes"):
+            pass
+    queries = [url for url in asked if not url.endswith(("/changes", "/site"))]
+    assert len(queries) == len(set(queries)) > 3

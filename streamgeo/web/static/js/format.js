@@ -3,6 +3,13 @@
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 2 });
 const KINDS = { admin1: "state or province", admin2: "county or district", admin3: "municipality" };
 const LANGUAGES = new Intl.DisplayNames("en", { type: "language" });
+// Made once: toLocaleString makes a new one for each of a page's hundreds of times.
+const [MOMENT, UTC_DAY, DAY, HOUR] = [
+  { dateStyle: "medium", timeStyle: "short" },
+  { dateStyle: "medium", timeZone: "UTC" },
+  { dateStyle: "medium" },
+  { timeStyle: "short" },
+].map((style) => new Intl.DateTimeFormat(undefined, style));
 const UNITS = [
   ["day", 86400],
   ["hour", 3600],
@@ -23,14 +30,12 @@ export function duration(seconds) {
   return count(Math.floor(seconds / size), unit);
 }
 
-export function moment(time) {
-  return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
-}
+const written = (style, time) => (isNaN(new Date(time)) ? "…" : style.format(new Date(time)));
+
+export const moment = (time) => written(MOMENT, time);
 
 /** The day in UTC, which is how the server cuts days. */
-export function day(time) {
-  return new Date(time).toLocaleDateString(undefined, { dateStyle: "medium", timeZone: "UTC" });
-}
+export const day = (time) => written(UTC_DAY, time);
 
 /** A document's time. A source that gave only a date has it as midnight in UTC. */
 export const published = (time) => (isDate(time) ? day(time) : moment(time));
@@ -39,9 +44,8 @@ export const isDate = (time) => time.endsWith("T00:00:00Z");
 /** The hour for today's times, else the date. */
 export function brief(time) {
   if (isDate(time)) return day(time);
-  const date = new Date(time);
-  const today = date.toDateString() === new Date().toDateString();
-  return date.toLocaleString(undefined, today ? { timeStyle: "short" } : { dateStyle: "medium" });
+  const today = new Date(time).toDateString() === new Date().toDateString();
+  return written(today ? HOUR : DAY, time);
 }
 
 /** The server's words without what only a programmer needs: positions, ids and ISO times. */

@@ -6,10 +6,12 @@ import { pulse } from "./pulse.js";
 
 const TITLES = { 404: "Not found", 409: "Not ready yet", 422: "That cannot be used" };
 const RETRY_MS = 2000;
+const SLOW_MS = 300; // after which a part that is still loading fades
 
 export class Loader {
   #request = null;
   #timer = null;
+  #fading = null;
   #stale = false;
   #begun = false;
   #shown = null;
@@ -30,7 +32,7 @@ export class Loader {
   /** Load now, as the user has asked for something else. An older answer is dropped. */
   load() {
     this.#begun = true;
-    this.element.setAttribute("aria-busy", "true");
+    this.#mark(true);
     return this.#run(true);
   }
 
@@ -46,7 +48,15 @@ export class Loader {
     clearTimeout(this.#timer);
     this.#request = null;
     this.#begun = false;
-    this.element.removeAttribute("aria-busy");
+    this.#mark(false);
+  }
+
+  /** A timer, because a delayed transition would have the browser draw frames all the while. */
+  #mark(busy) {
+    clearTimeout(this.#fading);
+    this.element.ariaBusy = busy || null;
+    if (busy) this.#fading = setTimeout(() => this.element.classList.add("slow"), SLOW_MS);
+    else this.element.classList.remove("slow");
   }
 
   async #run(asked) {
@@ -64,9 +74,9 @@ export class Loader {
     if (signal.aborted) return;
 
     this.error = error;
-    this.element.removeAttribute("aria-busy");
+    this.#mark(false);
     // The longer an answer takes, the less often it is asked for.
-    const rest = Math.max(error ? RETRY_MS : this.every, performance.now() - started);
+    const rest = Math.max(error ? RETRY_MS : this.every, 2 * (performance.now() - started));
     this.#timer = setTimeout(() => {
       this.#request = null;
       if (this.#stale || error?.lost || error?.status >= 500) this.#run(false);

@@ -32,7 +32,7 @@ async function offerSignOut() {
 pulse.addEventListener("beat", showConnection);
 pulse.addEventListener("back", offerSignOut);
 offerSignOut();
-startPulse();
+await startPulse();
 startRouter({
   "/": showLive,
   "/story": Object.assign(showStory, { id: /^\d+$/ }),

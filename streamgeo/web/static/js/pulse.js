@@ -13,10 +13,16 @@ const PATIENCE_MS = 8000;
  * a loss. */
 export const pulse = Object.assign(new EventTarget(), { latest: null, problem: null });
 
+/** Ends after the first beat. What is loaded later is at least as new, and need not load twice. */
 export async function startPulse() {
+  await beat();
+  keepBeating();
+}
+
+async function keepBeating() {
   for (;;) {
-    if (!document.hidden) await beat();
     await new Promise((resume) => setTimeout(resume, pulse.problem ? RETRY_MS : BEAT_MS));
+    if (!document.hidden) await beat();
   }
 }
 

@@ -5,14 +5,22 @@ const DETAIL_ZOOM = 5;
 const LABEL_ZOOM = 3; // further out, bubbles would cover the names
 const LABEL_REACH = 100; // pixels: a label is drawn on every tile that it may touch
 
+const THEME = ["sea", "land", "state", "frontier", "map-label", "sans"];
+
 const loaded = new Map();
 
 export const Borders = L.GridLayer.extend({
+  /** Asking for a style makes the browser work out all of them, so the tiles share one reading. */
+  redraw() {
+    this.theme = null;
+    return L.GridLayer.prototype.redraw.call(this);
+  },
+
   createTile(coordinates, done) {
     const tile = document.createElement("canvas");
     tile.width = tile.height = Math.round(TILE * devicePixelRatio);
     load(coordinates.z < DETAIL_ZOOM ? "world" : "detail").then((layer) => {
-      draw(tile, layer, coordinates);
+      draw(tile, layer, coordinates, (this.theme ??= readTheme()));
       done(null, tile);
     }, done);
     return tile;
@@ -68,16 +76,22 @@ function walk(lines, visit) {
   }
 }
 
-function draw(tile, layer, { x, y, z }) {
-  const pen = tile.getContext("2d");
+function readTheme() {
   const style = getComputedStyle(document.documentElement);
-  const theme = (name) => style.getPropertyValue(`--${name}`);
+  const values = new Map(THEME.map((name) => [name, style.getPropertyValue(`--${name}`)]));
+  return (name) => values.get(name);
+}
+
+function draw(tile, layer, { x, y, z }, theme) {
+  const pen = tile.getContext("2d", { alpha: false }); // an opaque tile is quicker to show
   const side = layer.size / 2 ** z;
   const [left, top, pixel] = [x * side, y * side, side / TILE];
   const visible = (s) =>
     s.right >= left && s.left <= left + side && s.bottom >= top && s.top <= top + side;
 
   pen.scale(tile.width / TILE, tile.width / TILE);
+  pen.fillStyle = theme("sea");
+  pen.fillRect(0, 0, TILE, TILE);
   pen.lineJoin = "round";
   pen.save();
   pen.scale(1 / pixel, 1 / pixel);

@@ -6,6 +6,7 @@ import { marker, meet } from "./map.js";
 
 const OVERLAP = 3; // pixels
 const GAP = 4; // between a bubble and its caption
+const RING_MS = 1500;
 const CAPTIONS = 12; // the others show under the pointer
 // To the right and the left, then a little higher and lower there, then above and below.
 const SIDES = [0, -0.4, 0.4]
@@ -14,7 +15,7 @@ const SIDES = [0, -0.4, 0.4]
 
 /**
  * Returns `draw(items, live)`. An item is {key, lat, lon, count, label, caption?, hot?, onclick},
- * and the first have the first claim to their places. With `live`, those that grew flash.
+ * and the first have the first claim to their places. With `live`, those that grew get a ring.
  */
 export function addBubbles(map) {
   let [items, bubbles] = [[], new Map()]; // by key: one that stays keeps its keyboard focus
@@ -57,10 +58,16 @@ class Bubble {
     this.marker.setLatLng(this.map.unproject(centre));
     this.button.style.setProperty("--size", `${size}px`);
     this.button.title = this.button.ariaLabel = item.label;
-    const caption = item.caption && h("span.caption", { dir: "auto" }, item.caption);
-    fill(this.button, compact(item.count), caption);
-    this.button.classList.toggle("grew", grew);
+    const content = [compact(item.count), item.caption].flat();
+    const text = content.map((part) => part?.textContent ?? part).join();
+    const caption = () => item.caption && h("span.caption", { dir: "auto" }, item.caption);
+    if (text !== this.text) fill(this.button, content[0], caption());
+    this.text = text;
     this.button.classList.toggle("hot", Boolean(item.hot));
+    if (!grew) return;
+    this.button.classList.add("grew");
+    clearTimeout(this.ring);
+    this.ring = setTimeout(() => this.button.classList.remove("grew"), RING_MS);
   }
 }
 

@@ -28,7 +28,7 @@ export function clusters(map, signal, filters, draw) {
   });
   const show = (found, asked) => draw(found.clusters.map(bubble), !asked);
   const fail = () => draw([]); // the list beside the map explains
-  return new Loader(map.getContainer(), { signal, fetch, show, fail, every: 400 });
+  return new Loader(map.getContainer(), { signal, fetch, show, fail, every: 700 });
 }
 
 /** The box of every cell in view, whole, so that a bubble at the edge counts all that it opens. */

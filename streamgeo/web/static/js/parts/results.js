@@ -23,6 +23,7 @@ const KINDS = {
       h("small", ` in ${count(documents, "document")}`),
     ],
     item: storyItem,
+    every: 700,
     async first({ filters, order }, k, signal) {
       const [{ stories, total, places }, matches] = await Promise.all([
         get("stories", { ...filters, order, k: Math.min(k, MOST_STORIES) }, signal),
@@ -37,6 +38,7 @@ const KINDS = {
     orders: { time: ["Newest"], score: ["Best match"] },
     heading: ({ total }) => count(total, "document"),
     item: (hit) => hitItem(hit),
+    every: 400,
     async first({ filters, order }, k, signal, cursor) {
       const page = await get("search", { ...filters, order, k, cursor }, signal);
       return { ...page, items: page.hits.map(({ score, ...hit }) => hit), more: page.cursor };
@@ -123,13 +125,14 @@ export function results(signal, search, onPage, notes) {
   // Back brings back as many rows as there were. After that only the first page is watched.
   const rows = () => (body.ariaBusy && visit.rows) || PAGE;
   const fetch = (signal) => KINDS[search().kind].first(search(), rows(), signal);
-  const loader = new Loader(body, { signal, fetch, show, fail, every: 400 });
+  const loader = new Loader(body, { signal, fetch, show, fail });
   body.addEventListener("pointerleave", () => waiting && show(waiting, false));
 
   function load() {
     const { kind, filters, order } = search();
     const orders = switcher("Order", KINDS[kind].orders, (order) => go(changed({ order })));
     orders.set(order);
+    loader.every = KINDS[kind].every;
     fill(ordering, ordersOf(kind, filters).length > 1 && orders.element);
     return loader.load();
   }
