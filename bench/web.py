@@ -1,7 +1,8 @@
 """The web app in Chromium and every HTTP route, on 100,000 documents (1,000,000 with --long).
 
 --documents sets another size. A route's peer is the same route on a tenth of the documents.
-BENCH_STORE names a data folder to keep the large store in, as for the query benchmark.
+BENCH_STORE names a data folder to keep the large store in, as for the query benchmark. A later run
+adds only what it lacks, and each run leaves in it the documents that arrived while it was timed.
 """
 
 import os
@@ -68,13 +69,19 @@ def run(bench: Bench) -> Iterator[Row]:
     folder = Path(os.environ.get("BENCH_STORE") or bench.scratch / "full")
     with served(bench, folder, size) as (index, url), chromium() as browser:
         rows = [
-            Row(route, f"{taken:.1f} ms", f"a tenth of them {peers[route]:.1f} ms")
+            _route_row(route, taken, f"a tenth of them {peers[route]:.1f} ms")
             for route, taken in _routes(index, url)
         ]
         rows += _views(browser, index, url)
         rows += _live(bench, browser, index, url)
     for row in rows:
         yield Row(**vars(row) | {"name": f"{size:,} documents: {row.name}"})
+
+
+def _route_row(route: str, taken: float, peer: str) -> Row:
+    if route.partition("?")[0] in ("GET /api/topics", "GET /api/compare"):
+        return at_most(route, taken, 50, "ms", peer)
+    return Row(route, f"{taken:.1f} ms", peer)
 
 
 def _ingest(bench: Bench, index: Index, count: int, *flags: str) -> list[str]:
