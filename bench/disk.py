@@ -11,6 +11,7 @@ import subprocess
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from random import Random
@@ -52,7 +53,8 @@ def on_kvrocks(bench: Bench, size: int) -> Iterator[Row]:
     yield from (Row(**orjson.loads(line)) for line in notes.read_bytes().splitlines())
     with KvrocksServer(folder) as server:
         for step in (size // 8, size // 4, size // 2, size):
-            rows = list(_grow(bench, server, folder, step))
+            if (rows := list(_grow(bench, server, folder, step))) and step == size:
+                rows += _on_a_copy(bench, server)
             with notes.open("ab") as file:
                 file.writelines(_noted(row) + b"\n" for row in rows)
             yield from rows
@@ -79,6 +81,32 @@ def _grow(bench: Bench, server: Server, folder: Path, size: int) -> Iterator[Row
     yield at_most("  the server's peak memory", _peak_mb(server.process.pid), 1500, "MB")
 
 
+def _on_a_copy(bench: Bench, server: Server) -> Iterator[Row]:
+    """Work that reads the whole store, or once did."""
+
+    def row(name: str, work: Callable[[], object]) -> Row:
+        return Row(f"  {name}", f"{seconds(work):.1f} s")
+
+    file = bench.scratch / "store.backup"
+    with Index(redis_url=server.url) as index:
+        yield row("backup", lambda: index.backup(file))
+    with KvrocksServer(_folder(bench, "copy")) as copy, Index(redis_url=copy.url) as index:
+        yield row("restore", lambda: index.restore(file))
+        yield at_most("  the server's peak memory in that", _peak_mb(copy.process.pid), 1500, "MB")
+        file.unlink()
+        yield row("a new section", lambda: index.define_section("shipping", "harbour,cargo"))
+        yield row("a search after it", lambda: index.search("France"))
+        yield row("the first search by topic", partial(_by_topic, index))
+        yield row("new contextual topics after it", index.refactorize)
+        yield row("the next search by topic", partial(_by_topic, index))
+
+
+def _by_topic(index: Index) -> None:
+    model = index.store.models.current().context
+    assert model
+    index.search(topic=int(model.numbers[0]))
+
+
 def _against_redis(bench: Bench) -> Iterator[Row]:
     path, costs = bench.path("news/guardian2019"), []
     count = len(gzip.decompress(path.read_bytes()).splitlines())
@@ -88,8 +116,15 @@ def _against_redis(bench: Bench) -> Iterator[Row]:
         costs.append(_ingest(redis, path))
         used = redis.ask("INFO", "memory")["used_memory"]
         yield at_most("Redis's memory for a Guardian article", used / count / 1e3, 9, "kB")
-    with KvrocksServer(_folder(bench, "kvrocks")) as kvrocks:
+    with KvrocksServer(folder := _folder(bench, "article")) as kvrocks:
         costs.append(_ingest(kvrocks, path))
+        kvrocks.ask("FLUSHMEMTABLE")
+        yield Row("Kvrocks's disk for one", f"{_disk_bytes(folder) / count / 1e3:.1f} kB")
+    with Index(data_dir=(folder := _folder(bench, "embedded"))) as index:
+        command = *STREAMGEO, "ingest", str(path), "--data-dir", str(folder)
+        subprocess.run(command, check=True, capture_output=True)
+        used = index.store.memory()
+        yield at_most("the embedded server's memory for one", used / count / 1e3, 9, "kB")
     for name, ours, theirs in zip(("the clock", "CPU"), costs[1], costs[0], strict=False):
         peer = f"Redis {theirs / count * 1e3:.2f} ms each"
         yield at_least(f"ingest on Kvrocks against Redis, by {name}", theirs / ours, 0.7, peer)
