@@ -20,6 +20,7 @@ from streamgeo.text.assets import load_arrays
 CHECK_BITS, LANGUAGE_BITS, SCORE_BITS = 16, 8, 8
 SCORE_UNIT = 32  # to a factor of ten in frequency
 WORD_SEED, TRIPLE_SEED = t.FNV_BASIS, ~t.FNV_BASIS // np.uint64(3)
+MOST_FOR_LETTERS = 4.0  # factors of ten: the highest score of a letter or a triple
 EDGE = 32  # the space, which stands before and after a word's letters
 
 # In factors of ten. Chosen on sentences of the training texts, and on English posts.
@@ -37,7 +38,15 @@ _ASCII, _LATIN, _LAST = 0x80, 0x370, 0xFFFF  # where these end; the last, the ta
 _AT, _HASH, _COLON, _SLASH = b"@#:/"
 # A feature that waits to be looked up. A word's letters are `first:stop`, and count by `share`.
 _FEATURE = np.dtype(
-    [("key", "u8"), ("weight", "f8"), ("share", "f8"), ("first", "i8"), ("stop", "i8")]
+    [
+        ("key", "u8"),
+        ("weight", "f8"),
+        ("share", "f8"),
+        ("first", "i8"),
+        ("stop", "i8"),
+        ("ascii", "?"),
+    ],
+    align=True,
 )
 _MOST_FEATURES = 3 * (_OPENING + 2 * _MIDDLE + 2)  # of a sample: words, letters and triples
 _TAG = re.compile(r"[^\W\d_]+")
@@ -147,11 +156,11 @@ def _list_words(
             opening |= kind == t.NEWLINE
             i += 1
         else:
-            first, key, shouted = i, WORD_SEED, True
+            first, key, shouted, bits = i, WORD_SEED, True, 0
             while i < stop and chars[i] < _LAST and classes[chars[i]] >= t.MARK:
                 key = mix(key, lower[chars[i]]) if lower[chars[i]] else key
                 shouted &= classes[chars[i]] == t.UPPER_CASE
-                i += 1
+                i, bits = i + 1, bits | chars[i]
             if i + 1 < stop and chars[i] == _COLON and chars[i + 1] == _SLASH:
                 continue
             name = kind == t.UPPER_CASE and char < _LATIN  # in another script, it says enough
@@ -166,8 +175,26 @@ def _list_words(
             total, opening, in_name = total + weight, False, name and not opening
             new, count = features[count], count + 1
             new.key, new.weight, new.share = key, weight, weight / 2 if name else weight
-            new.first, new.stop = first, i
+            new.first, new.stop, new.ascii = first, i, bits < _ASCII
     return count, total
+
+
+@kernel
+def _is_settled(
+    scores: NDArray[np.float64],
+    priors: NDArray[np.float64],
+    needed: float,
+    features: NDArray[np.void],
+    first: int,
+    stop: int,
+) -> bool:
+    """Whether English has the score `needed`, and a lead that these letters cannot overturn."""
+    rival = 0.0
+    for k in range(1, len(scores)):
+        rival = scores[k] if scores[k] > rival else rival
+    for n in range(first, stop):
+        rival += features[n].weight * MOST_FOR_LETTERS
+    return (scores[0] > rival) & (scores[0] - priors[0] >= needed)
 
 
 @kernel
@@ -188,9 +215,12 @@ def _detect(
         for k in range(len(scores)):
             scores[k] = priors[k] + _HINT * (k == found[text])
         count, words = _list_words(chars, bounds[text], bounds[text + 1], classes, lower, features)
+        needed = max(_LEAST, _LEAST_A_WORD * words)
         n = fetched = best = 0
         while n < count:  # grows, by the letters of the words
             if n == fetched:  # so that the waits for memory overlap
+                if n and _is_settled(scores, priors, needed, features, n, count):
+                    break
                 for k in range(n, count):
                     at = buckets[features[k].key >> _BUCKET_SHIFT]
                     prefetch(entries, at)
@@ -203,7 +233,7 @@ def _detect(
                 if entries[i] >> (LANGUAGE_BITS + SCORE_BITS) == check:
                     language, known = (entries[i] >> SCORE_BITS) & ((1 << LANGUAGE_BITS) - 1), True
                     scores[language] += weight * (entries[i] & ((1 << SCORE_BITS) - 1))
-            for j in range(feature.first, feature.stop):
+            for j in range(feature.first, 0 if known & feature.ascii else feature.stop):
                 if chars[j] >= _ASCII:  # letters alone, less so in a script that has no others
                     new, count = features[count], count + 1
                     new.key, new.first, new.stop = mix(TRIPLE_SEED, lower[chars[j]]), 0, 0
@@ -216,5 +246,5 @@ def _detect(
                     new.weight, new.first, new.stop = feature.share, 0, 0
         for k in range(len(scores)):
             best = k if scores[k] > scores[best] else best
-        if scores[best] - priors[best] >= max(_LEAST, _LEAST_A_WORD * words):
+        if scores[best] - priors[best] >= needed:
             found[text] = best

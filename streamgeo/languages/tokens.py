@@ -133,6 +133,10 @@ def _scan(
                 seen, capitals, piece = 0, 0, i
                 while True:
                     char = chars[i]
+                    while (char >= 97) & (char <= 122):  # "a" to "z", which need no table
+                        key, seen = (key ^ np.uint64(char)) * FNV_PRIME, seen | 1 << LOWER_CASE
+                        i += 1
+                        char = chars[i]
                     kind = classes[char if char < _LAST else _LAST]
                     if kind >= MARK:
                         plain = folded[char]  # up to two characters: "ß" is "ss"
@@ -174,5 +178,6 @@ def _scan(
                 before = 0
             token = tokens[n]
             token.key, token.start, token.end, token.shape = key, start - base, i - base, shape
-            n += 1
+            n, spaced = n + 1, chars[i] == 32  # saves a turn of the loop, and a wrong guess
+            i, before = i + spaced, before | SPACED * spaced
         offsets[text + 1] = n

@@ -137,7 +137,7 @@ def main() -> None:
         features[code] = [(d.WORD_SEED, word, _COMMONEST_SCORE) for word in words.split()]
     for char in characters:
         if writer := _SCRIPTS.get(unicodedata.name(char, " ").split(" ")[0]):
-            features.setdefault(writer, []).append((d.TRIPLE_SEED, char, 4.0))
+            features.setdefault(writer, []).append((d.TRIPLE_SEED, char, d.MOST_FOR_LETTERS))
     entries = np.array(
         sorted(
             (_hash(seed, text) << d.LANGUAGE_BITS | language) << d.SCORE_BITS

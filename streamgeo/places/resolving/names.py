@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -121,8 +122,13 @@ def _respelled(
 def _fields(spans: Spans, wanted: list[int], *more: str) -> Iterator[tuple[int, Sequence[int]]]:
     """Each of the `wanted` positions, with its span's row, start, end and `more` fields."""
     if wanted:
-        columns = [spans[field] for field in ("row", "start", "end", *more)]
-        yield from ((i, [column.item(i) for column in columns]) for i in wanted)
+        columns = [spans[field][wanted].tolist() for field in ("row", "start", "end", *more)]
+        yield from zip(wanted, zip(*columns, strict=True), strict=True)
+
+
+def _columns(spans: Spans, *fields: str) -> list[Any]:
+    """Views of some fields that give and take plain numbers, which is quicker than NumPy's."""
+    return [spans[field].data for field in fields]
 
 
 def _note_datelines(spans: Spans, texts: Sequence[str], openings: list[int]) -> None:
@@ -165,17 +171,17 @@ def _narrow_by_parents(
 ) -> None:
     """Add to `narrowed`, from the last span to the first, so that a parent's parent counts."""
     in_list = {j for j, link in links.values() if link in _LIST_LINKS}
-    names, weights, marks, cues = (spans[field] for field in ("name", "weight", "link", "cue"))
+    names, weights, marks, cues = _columns(spans, "name", "weight", "link", "cue")
     for i, (j, link) in sorted(links.items(), reverse=True):
         comma = link in _COMMAS
         loose = link in _OTHER_LINKS or (link == _OF and cues[i])
         if not comma and (not loose or min(weights[i], weights[j]) < _LIKELY):
             continue
         continued = j in links and links[j][1] in _LIST_LINKS and not marks[j] & HAS_PARENT
-        parents = narrowed.get(j) or shortlists.alone(int(names[j]))
+        parents = narrowed.get(j) or shortlists.alone(names[j])
         if not parents:
             continue
-        name, listed = int(names[i]), continued or i in in_list
+        name, listed = names[i], continued or i in in_list
         if comma and listed and (region := shortlists.beside(name, parents)):
             narrowed[i] = region  # "Wyoming, Michigan and Maine"
             continue
@@ -191,14 +197,14 @@ def _narrow_by_parents(
 def _links(spans: Spans, texts: Sequence[str]) -> Links:
     """The links between names. Any span is also marked by what follows it."""
     gaps = np.empty((len(spans), 6), np.int32)
-    weights, listed, marks, links = spans["weight"], spans["listed"], spans["link"], {}
+    (weights, listed, marks), links = _columns(spans, "weight", "listed", "link"), {}
     for i, j, row, start, end, named in gaps[: _find_gaps(spans, gaps)].tolist():
         link = texts[row][start:end].strip(" \xa0").lower()
         if link in _LIST_LINKS:
-            listed[i] = max(listed.item(i), weights.item(j))
-            listed[j] = max(listed.item(j), weights.item(i))
+            listed[i] = max(listed[i], weights[j])
+            listed[j] = max(listed[j], weights[i])
         if link in _LEADING:
-            marks[i] = marks.item(i) | LEADS
+            marks[i] |= LEADS
         if named and link in _ALL_LINKS:
             links[i] = j, link
     return links

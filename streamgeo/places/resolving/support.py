@@ -56,7 +56,7 @@ def add_support(
 
     A reading's vote is the belief in it, times its name's voice.
     """
-    owners, voters, starts = np.empty((3, len(rows) + 1), np.int64)
+    owners, voters, starts = np.empty((3, len(rows) + 1), np.uint32)
     lists = owners, voters, starts
     tile = np.zeros((4, _TILE), np.float32), np.zeros((8, _TILE), np.int32)
     sums = aligned(np.zeros((2 * _COUNT, _TILE), np.float32))
@@ -136,11 +136,11 @@ def _count_votes(
             add_each(sums, (0, 0), votes, heard)
             add_each(sums, (_COUNT, 0), votes, beside)
         for r in range(2 * _COUNT):
-            roots = sqrt(sqrt(load(sums, (r, 0), _TILE)))
-            store(sums, (r, 0), roots)
-            for k in range(size):
-                support[tile + k, support.shape[1] - WIDTH + r] = sums[r, k]
-            store(sums, (r, 0), roots * 0)
+            store(sums, (r, 0), sqrt(sqrt(load(sums, (r, 0), _TILE))))
+        for k in range(size):
+            own_support = support[tile + k, -WIDTH:]
+            for r in range(2 * _COUNT):
+                own_support[r], sums[r, k] = sums[r, k], 0
 
 
 @kernel

@@ -53,7 +53,8 @@ _SHIFT = np.uint64(64 - EMBEDDING_BITS)
 # Each template as three positions among the atoms. The last atom is always 0.
 _ATOMS = (*_AROUND, *(f"{token}~" for token in _AROUND), *_SPAN_ATOMS, "")
 _POSITIONS = np.array(
-    [[_ATOMS.index(atom) for atom in [*template.split(), "", ""][:3]] for template in _TEMPLATES]
+    [[_ATOMS.index(atom) for atom in [*template.split(), "", ""][:3]] for template in _TEMPLATES],
+    np.uint8,  # unsigned, so a kernel need not check for an index from the end
 )
 
 

@@ -27,7 +27,8 @@ _TEMPLATES = (
     "outline link",
 )  # fmt: skip
 _POSITIONS = np.array(
-    [[_ATOMS.index(atom) for atom in [*template.split(), "", ""][:3]] for template in _TEMPLATES]
+    [[_ATOMS.index(atom) for atom in [*template.split(), "", ""][:3]] for template in _TEMPLATES],
+    np.uint8,  # unsigned, so a kernel need not check for an index from the end
 )
 _LINKS = "in at on near of from to into by with for across outside inside over around against"
 _PREPOSITIONS = np.array([*map(w.key_of, f"{_LINKS} between through off towards".split())])

@@ -56,7 +56,9 @@ TEMPLATES = (
 )  # fmt: skip
 
 _ATOMS = (*(token + aspect for token in _AROUND for aspect in _ASPECTS), *_SPAN_ATOMS, "")
-_POSITIONS = np.array([[_ATOMS.index(a) for a in [*x.split(), "", ""][:3]] for x in TEMPLATES])
+_POSITIONS = np.array(
+    [[_ATOMS.index(a) for a in [*x.split(), "", ""][:3]] for x in TEMPLATES], np.uint8
+)
 _TOKENS, _EACH = len(_AROUND), len(_ASPECTS)
 _SHAPE = t.WORD | t.CAPITAL | t.UPPER | t.HASHTAG | t.SENTENCE_START | t.DIGIT | t.HANDLE | t.LINK
 _NAMELESS = t.DIGIT | t.HANDLE | t.LINK  # all tokens of such a shape count as one word
@@ -101,7 +103,7 @@ def _extract(
     names: w.Records,
     known: w.WordList,
     english: English,
-    templates: NDArray[np.int64],
+    templates: NDArray[np.uint8],
     atoms: NDArray[np.uint64],
     hashes: NDArray[np.uint32],
 ) -> None:
