@@ -21,6 +21,7 @@ class Notices:
 
     def __init__(self, store: Store) -> None:
         self._documents, self._reader = store.documents, Reader(store)
+        self._notes, self._log = store.inputs, store.log
 
     def expand(self, notice: Item) -> list[Item]:
         """The deletes or edits of single documents that carry out a notice."""
@@ -28,7 +29,10 @@ class Notices:
         changed = self._deletes(notice) if d.scope == "source" else self._without_positions(d)
         for document in changed:
             document.arrive(d.received, d.sequence)
-        return list(map(Item.of, changed)) + (self._edited_by(d) if d.scope == "positions" else [])
+        parts = list(map(Item.of, changed))
+        if d.scope == "positions":
+            parts += self._edited_by(d, is_editing=bool(parts))
+        return parts
 
     def closed(self, items: Sequence[Item]) -> list[Item]:
         """The posts that were still on their way when their account's notice was carried out."""
@@ -60,10 +64,19 @@ class Notices:
                     edits.append(replace(fresh, lat=None, lon=None, meta=meta))
         return edits
 
-    def _edited_by(self, notice: Document) -> list[Item]:
-        """What this very notice has done before: its process may have died before publishing."""
-        ids = [id_ for _, id_ in self._documents.edits(0, maxsize, maxsize) if id_.isdecimal()]
-        items, arrival = [], (notice.received, notice.sequence)
+    def _edited_by(self, notice: Document, *, is_editing: bool) -> list[Item]:
+        """What this very notice has done before: its process may have died before publishing.
+
+        A note says when a user's last notice came, and after which number its edits lie.
+        """
+        name, arrival = f"scrub {notice.id}", (notice.received, notice.sequence)
+        *last, after = map(int, (self._notes.get(name) or b"0 0 0").split())
+        if tuple(last) < arrival:
+            if is_editing:
+                self._notes.set(name, b"%d %d %d" % (*arrival, self._log.end()[1]))
+            return []
+        ids = [id_ for _, id_ in self._documents.edits(after, maxsize, maxsize) if id_.isdecimal()]
+        items = []
         for start in range(0, len(ids), _CHUNK):
             chunk = ids[start : start + _CHUNK]
             heads = zip(chunk, self._documents.heads(chunk), strict=True)
