@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from aiokafka import ConsumerRecord
 
-from streamgeo.document import Document, now_millis
+from streamgeo.document import now_millis
 from streamgeo.errors import UnavailableError
 from streamgeo.pipeline.item import Item, OtherVersionError
 from streamgeo.pipeline.pipeline import Pipeline
@@ -28,15 +28,6 @@ from streamgeo.stream.upgrade import afresh
 log = logging.getLogger(__name__)
 
 _FAILURES_KEPT = 1000
-
-
-def warm_up(settings: Settings) -> str | None:
-    """Load and compile what the built-in stages need. Returns their error, if they fail."""
-    # A source's second document loads River and SciPy: better now than while others wait.
-    text = "Hail hit Paris, Texas, on Monday."
-    items = [Item.of(Document(id_, text, source="warm-up")) for id_ in ("first", "second")]
-    Pipeline(settings).run(items)
-    return items[0].error or items[1].error
 
 
 def _undecoded(record: ConsumerRecord, reason: str, at: tuple[int, int]) -> Letter:

@@ -12,7 +12,6 @@ from streamgeo.settings import Settings
 from streamgeo.store.backup.copying import restore_unfinished
 from streamgeo.store.store import Store
 from streamgeo.stream import pairing
-from streamgeo.stream.agent import warm_up
 from streamgeo.stream.blocking import BlockingLoop
 from streamgeo.stream.cluster import open_cluster
 from streamgeo.stream.connection import client_options
@@ -20,6 +19,7 @@ from streamgeo.stream.expiry import unreported_losses
 from streamgeo.stream.input.decoder import Decoder
 from streamgeo.stream.status import read_status
 from streamgeo.stream.topology import load_topology
+from streamgeo.stream.warm_up import warm_up
 
 
 class Verdict(StrEnum):

@@ -18,7 +18,7 @@ from streamgeo.query.catalog import Catalog
 from streamgeo.settings import Settings
 from streamgeo.store.store import Store
 from streamgeo.stream import expiry
-from streamgeo.stream.agent import Agent, warm_up
+from streamgeo.stream.agent import Agent
 from streamgeo.stream.dead_letters import post
 from streamgeo.stream.health import Health, serve_health
 from streamgeo.stream.metrics import Metrics
@@ -27,6 +27,7 @@ from streamgeo.stream.sender import open_sender
 from streamgeo.stream.story_relay import StoryRelay
 from streamgeo.stream.topology import load_topology
 from streamgeo.stream.transport import BatchApp, Offsets
+from streamgeo.stream.warm_up import warm_up
 from streamgeo.stream.watchdog import Activity, Watchdog
 from streamgeo.watches.courier import Courier
 

@@ -38,10 +38,11 @@ class Matcher:
 
     def fired(self, watches: Mapping[str, SavedWatch], changes: Changes) -> dict[str, Fired]:
         """By the watch's key. The changes' documents must have their stories."""
-        added = changes.added.take(
-            np.flatnonzero(~np.isin(changes.added.numbers, changes.removed.numbers))
-        )
-        self._conditions = {k: self._conditions.get(k) or _condition(w) for k, w in watches.items()}
+        added = changes.added
+        if len(changes.removed):
+            added = added.take(np.flatnonzero(~np.isin(added.numbers, changes.removed.numbers)))
+        if watches.keys() != self._conditions.keys():
+            self._conditions = _conditions(watches, self._conditions)
         self.errors = {}
         if not len(added) or not (matches := self._new_matches(watches, added, changes.removed)):
             return {}
@@ -107,6 +108,17 @@ class Matcher:
     def _arrivals(self, ids: list[str]) -> dict[str, int]:
         records = map(orjson.loads, filter(None, self._store.documents.json(ids)))
         return {record["id"]: record["received"] for record in records}
+
+
+def _conditions(
+    watches: Mapping[str, SavedWatch], known: Mapping[str, Condition]
+) -> dict[str, Condition]:
+    """Watches with the same words share them, so that the words are looked up once."""
+    conditions = {key: known.get(key) or _condition(watch) for key, watch in watches.items()}
+    firsts: dict[object, Condition] = {}
+    for each in conditions.values():
+        each.words = firsts.setdefault((each.filters.words, each.filters.lang), each).words
+    return conditions
 
 
 def _condition(watch: SavedWatch) -> Condition:
