@@ -85,7 +85,10 @@ def centres(view: View, spots: Spots, cell: NDArray[np.intp], chosen: Integers) 
     main, named = (each[chosen] for each in _main_places(places, cell, int(cell.max()) + 1))
     mains = places_at(view, places.keys[main], places.newest[main])
     names = [(place.place_id, place.name) if place else (None, None) for place in mains]
-    return [Centre(lat.item(i), lon.item(i), *name, named.item(i)) for i, name in enumerate(names)]
+    return [
+        Centre(lat.item(i), lon.item(i), place_id, name, named.item(i))
+        for i, (place_id, name) in enumerate(names)
+    ]
 
 
 @kernel
