@@ -38,7 +38,6 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 Input = Mapping[str, Any] | str | Document
-_One = Mapping | str | Document
 _CHUNK = 256
 _WAIT_SECONDS = 0.1
 _BULK = 20  # after fewer documents than this, the leader is not hurried to finish its work
@@ -124,12 +123,7 @@ class Index(Queries, StoryQueries, Learning, Watching):
         from streamgeo.pipeline.batches import ingest
 
         batches = self._after_retention(_read(documents))
-        # The leader's work is done at the end anyway, so a few documents need none in between.
-        few = isinstance(documents, _One) or (
-            isinstance(documents, list) and len(documents) < _BULK
-        )
-        upkeep = (lambda: None) if few else self._lead
-        return self._total(ingest(self._pipeline, batches, 1, upkeep), _log_errors)
+        return self._total(ingest(self._pipeline, batches, 1, self._lead), _log_errors)
 
     def ingest(
         self,
@@ -474,4 +468,6 @@ def _occurrence(number: int | None) -> int | None:
 def _read(documents: Iterable[Input] | Input) -> Iterable["Records"]:
     from streamgeo.sources import read_records
 
-    return read_records([documents] if isinstance(documents, _One) else documents)
+    return read_records(
+        [documents] if isinstance(documents, Mapping | str | Document) else documents
+    )
