@@ -34,9 +34,11 @@ def serve_feed(handler):
     name = Path(handler.path).stem
     items = "".join(ITEM.format(*item) for item in NEWS[name])
     channel = f"<channel><link>https://{name}.example/</link>{items}</channel>"
+    body = f'<rss version="2.0">{channel}</rss>'.encode()
     handler.send_response(200)
+    handler.send_header("Content-Length", len(body))
     handler.end_headers()
-    handler.wfile.write(f'<rss version="2.0">{channel}</rss>'.encode())
+    handler.wfile.write(body)
 
 
 @pytest.mark.slow

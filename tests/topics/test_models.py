@@ -35,10 +35,15 @@ def test_a_vector_is_the_same_in_any_batch(models, features, kind):
         assert np.array_equal(model.project(features.take(rows)), whole[rows])
 
 
-def test_saved_models_give_the_same_vectors(models, features):
-    saved = {kind: (model.version, model.to_arrays()) for kind, model in models.by_kind().items()}
-    loaded = Models.from_arrays(saved).project(features)
-    assert all(np.array_equal(loaded[kind], v) for kind, v in models.project(features).items())
+def saved(models):
+    return Models.from_arrays({k: (m.version, m.to_arrays()) for k, m in models.by_kind().items()})
+
+
+def test_saving_rounds_a_model_slightly_and_only_once(models, features):
+    once, twice = saved(models).project(features), saved(saved(models)).project(features)
+    for kind, vectors in models.project(features).items():
+        assert np.allclose(once[kind], vectors, atol=0.005)
+        assert np.array_equal(once[kind], twice[kind])
 
 
 def test_documents_are_annotated_with_the_models_that_exist(models):

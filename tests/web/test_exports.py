@@ -90,11 +90,11 @@ def test_a_topic_gives_its_documents_and_its_map(sample, page):
 
 
 def test_a_comparison_gives_its_table(sample, page):
-    files = exported(page, sample.page("/compare", first="France", second="Norway"))
+    files = exported(page, sample.page("/compare", first="France", second="Africa"))
     assert len(files["comparison.csv"]) == page.locator(".traits li").count() > 0
-    assert set(column(files["comparison.csv"], "more_in")) <= {"France", "Norway", ""}
+    assert set(column(files["comparison.csv"], "more_in")) <= {"France", "Africa", ""}
     assert (
-        len(files["documents.csv"]) == sample.index.search(["France", "Norway"], match="any").total
+        len(files["documents.csv"]) == sample.index.search(["France", "Africa"], match="any").total
     )
     assert followed(page, sample)[1]["match"] == "any"
     topic = next(row for row in files["comparison.csv"] if row["topic"])

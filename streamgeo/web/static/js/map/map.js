@@ -43,7 +43,7 @@ export function createMap(element, signal, options) {
 
 export function showWorld(map) {
   const zoom = Math.max(1, Math.round(Math.log2(map.getSize().x / 256)));
-  map.setView([24, 10], zoom, { animate: false });
+  map.setView([24, 16], zoom, { animate: false });
 }
 
 /** Bring places ({lat, lon, radius_km?}) into view. */
