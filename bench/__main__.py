@@ -22,7 +22,6 @@ def main() -> None:
         "--documents", type=int, help="the size of the store in disk, interfaces and web"
     )
     args = parser.parse_args()
-    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
     found = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])]
     table = []

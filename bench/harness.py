@@ -12,6 +12,7 @@ from time import perf_counter
 from typing import Any
 
 import orjson
+from threadpoolctl import threadpool_limits
 
 STREAMGEO = (sys.executable, "-m", "streamgeo")
 
@@ -58,7 +59,7 @@ class Bench:
         """
         total = sum(len(text.split()) for text in texts)
         sample, nlp = texts[:: max(1, total // words)], self._nlp
-        with one_core():
+        with one_core(), threadpool_limits(1):
             elapsed = seconds(lambda: list(nlp.pipe(sample)))
         return len(texts) * sum(len(text.split()) for text in sample) / total / elapsed
 

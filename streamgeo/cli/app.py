@@ -3,6 +3,7 @@
 import gc
 import io
 import logging
+import os
 import signal
 import sys
 from typing import Annotated
@@ -71,6 +72,7 @@ def _options(
 
 def main() -> None:
     gc.set_threshold(100_000)  # imports and batches make many objects, and few cycles
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or its idle threads spin for 50 ms
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal's encoding may lack a name's letters
         sys.stdout.reconfigure(errors="backslashreplace")
     (handler := logging.StreamHandler()).setFormatter(LogFormatter())

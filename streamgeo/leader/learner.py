@@ -9,8 +9,8 @@ from functools import partial
 from time import monotonic, time
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from streamgeo.arrays.blas import single_threaded
 from streamgeo.arrays.ragged import Ragged
 from streamgeo.errors import NotReadyError
 from streamgeo.languages.terms import TERM
@@ -61,8 +61,7 @@ class Learner:
         """
         commits, documents = self._store.log.end()[1], len(self._store.documents)
         errors = []
-        # One thread for BLAS: the matrices are thin, and the other cores have work.
-        with threadpool_limits(1), ThreadPoolExecutor() as pool:
+        with single_threaded(), ThreadPoolExecutor() as pool:
             learn = partial(self._learn, pace=pace)
             learned = pool.map(learn, kinds) if pace is Pace.AT_ONCE else map(learn, kinds)
             for kind, (model, seconds) in zip(kinds, learned, strict=True):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from streamgeo.arrays.blas import single_threaded
 from streamgeo.arrays.dtypes import Floats
 from streamgeo.document import Document
 from streamgeo.errors import InputError, NotFoundError, unknown
@@ -149,6 +150,7 @@ def _vector(query: Pool, address: int | None, kind: str) -> Floats:
     return query.view.vectors(kind, np.array([address]))[0]
 
 
+@single_threaded()
 def rank(
     selection: Selection, query: Pool, address: int | None, scorer: Story | Blend, options: Options
 ) -> list[Found]:
