@@ -56,6 +56,16 @@ def digest_of(record: dict[str, Any]) -> bytes:
     return xxh3_128_digest(orjson.dumps(record, option=JSON_OPTIONS | orjson.OPT_SORT_KEYS))
 
 
+def title_and_text(stored: bytes) -> tuple[str, str]:
+    """Those of a document's JSON. The rest, which is most of it, follows them and is not parsed.
+
+    >>> title_and_text(Document("a", 'Say ,"meta":', meta={"a": 1, "schema": 2}).to_json())
+    ('', 'Say ,"meta":')
+    """
+    record = orjson.loads(stored.partition(b',"schema":')[0].partition(b',"meta":')[0] + b"}")
+    return record.get("title", ""), record["text"]
+
+
 class PlaceRef(TypedDict):
     """A place named briefly, as among a mention's ancestors."""
 

@@ -10,10 +10,10 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
-import orjson
 from numpy.typing import NDArray
 
 from streamgeo.arrays.dtypes import Array, Integers, Records
+from streamgeo.document import title_and_text
 from streamgeo.errors import NotReadyError
 from streamgeo.query.condition import taken
 from streamgeo.query.filters import Filters
@@ -177,10 +177,8 @@ class View:
 
     def texts(self, segment: Segment, rows: Integers) -> list[tuple[str, str]]:
         """The title and text of some rows. Both are empty for one deleted a moment ago."""
-        records = [
-            orjson.loads(data or b"{}") for data in self.store.documents.json(segment.ids(rows))
-        ]
-        return [(record.get("title") or "", record.get("text", "")) for record in records]
+        stored = self.store.documents.json(segment.ids(rows))
+        return [title_and_text(data) if data else ("", "") for data in stored]
 
     def gather(self, column: Callable[[Segment], Array], addresses: Addresses) -> Array:
         """What a column of each segment has for these documents."""
