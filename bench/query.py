@@ -23,7 +23,7 @@ from streamgeo.query.results import MODES
 
 SIZE, LONG_SIZE = 100_000, 1_000_000
 TIMED_DOCUMENTS = 20_000
-ROUNDS = 200  # of each kind of query, one straight after another
+ROUNDS = 400  # of every kind of query in turn, so that each meets every phase of the ingest
 RECALL_QUERIES = 100
 WORDS = ("flood", "vote", "police", "market", "school", "fire", "court", "storm", "match", "strike")
 
@@ -147,18 +147,18 @@ def _queries(index: Index) -> dict[str, Callable[[], Any]]:
 
 
 def _while_ingesting(bench: Bench, index: Index, target: float) -> Iterator[Row]:
-    path = _more(bench, index, 5 * TIMED_DOCUMENTS)
+    path = _more(bench, index, 10 * TIMED_DOCUMENTS)
     queries, stored = _queries(index), len(index)
     for query in list(queries.values()) * 20:  # a warm process
         query()
     with _ingest(index, path) as ingest:
         while len(index) == stored and ingest.poll() is None:
             sleep(0.1)
-        timed = {name: [_times(query) for _ in range(ROUNDS)] for name, query in queries.items()}
+        timed = [[_times(query) for query in queries.values()] for _ in range(ROUNDS)]
         if ingest.poll() is not None:
             raise RuntimeError("The ingest ended before the queries did.")
         ingest.terminate()
-    for name, times in timed.items():
+    for name, times in zip(queries, zip(*timed, strict=True), strict=True):
         (wall, cpu), (rare, _) = np.percentile(times, [95, 99], axis=0) * 1000
         peer = f"p95 of CPU {cpu:.1f} ms; p99 {rare:.1f} ms"
         yield at_most(f"{name}, p95 under ingest", wall, target, "ms", peer)
