@@ -11,7 +11,9 @@ Item = Document | Rejected | Checkpoint
 # A source that may wait. It should end soon after the event is set.
 LiveSource = Callable[[threading.Event], Iterable[Item]]
 
-BATCH_DOCUMENTS = 1024  # of posts. Articles fill a batch by their characters first.
+# Articles fill a batch by their characters first. Queries wait for a commit, so twice as many
+# documents would double their worst delay, and gain a thirtieth in speed.
+BATCH_DOCUMENTS = 512
 BATCH_CHARS = 1 << 20
 _LINGER = 0.02  # seconds that a live batch waits for more after its first document
 
