@@ -153,7 +153,9 @@ class Store:
                 words |= spell(texts, wanted, [d.get("lang") for d in found])
             if not (wanted := wanted - words.keys()):
                 break
-        self._spelled = words | (self._spelled if len(self._spelled) < _SPELLINGS_KEPT else {})
+        if len(self._spelled) >= _SPELLINGS_KEPT:
+            self._spelled = {}  # not cleared, since another thread may be reading it
+        self._spelled.update(words)
         return words
 
     def _scan(self, pattern: str) -> Iterable[bytes]:
