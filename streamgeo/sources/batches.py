@@ -12,7 +12,7 @@ Item = Document | Rejected | Checkpoint
 LiveSource = Callable[[threading.Event], Iterable[Item]]
 
 # Articles fill a batch by their characters first. Queries wait for a commit, so twice as many
-# documents would double their worst delay, and gain a thirtieth in speed.
+# documents would nearly double their p99, and gain a thirtieth in speed.
 BATCH_DOCUMENTS = 512
 BATCH_CHARS = 1 << 20
 _LINGER = 0.02  # seconds that a live batch waits for more after its first document
