@@ -101,7 +101,7 @@ def test_a_named_field_that_no_document_has_is_warned_of(caplog):
 
 
 def test_batches_are_bounded_by_count_and_by_size():
-    assert [len(batch) for batch in read_records(["a"] * 2100)] == [1024, 1024, 52]
+    assert [len(batch) for batch in read_records(["a"] * 1100)] == [512, 512, 76]
     assert [len(batch) for batch in read_records(["a" * 600_000] * 3)] == [2, 1]
 
 
