@@ -9,11 +9,10 @@ from functools import partial
 from time import monotonic, time
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamgeo.arrays.blas import single_threaded
-from streamgeo.arrays.ragged import Ragged
 from streamgeo.errors import NotReadyError
-from streamgeo.languages.terms import TERM
 from streamgeo.store.backlog import SAMPLE, Attempt, Backlog
 from streamgeo.store.grid import Grid
 from streamgeo.store.lease import Lease
@@ -107,8 +106,7 @@ class Learner:
         )
         if previous is None or previous.k != k:
             chunks = at_random(self._store, SAMPLE, _CHUNK)
-        terms = [rows.features.terms for rows in _first(chunks)]
-        return learn_lda(Ragged.concatenate([Ragged.from_bytes([], TERM), *terms]), k, previous)
+        return learn_lda(_sampled(chunks)[1].terms, k, previous)
 
     def _next_context(self) -> ContextualTopics:
         from streamgeo.topics.contextual.learning import learn_contextual  # imports SciPy
@@ -123,19 +121,23 @@ class Learner:
 
     def _sample(self) -> Sample:
         """Documents at random, with their stories. One that has none yet is a story by itself."""
-        parts = [Rows.unpack([]), *_first(at_random(self._store, SAMPLE, _CHUNK))]
-        numbers = np.concatenate([rows.numbers for rows in parts])
+        numbers, features = _sampled(at_random(self._store, SAMPLE, _CHUNK))
         stories = Members(self._store).stories(numbers)
-        features = Features.concatenate([rows.features for rows in parts])
         return Sample(features, np.where(stories > 0, stories, numbers))
 
 
-def _first(chunks: Iterable[Rows]) -> Iterator[Rows]:
-    """As many chunks as make a sample."""
-    documents = terms = 0
+def _sampled(chunks: Iterable[Rows]) -> tuple[NDArray[np.int64], Features]:
+    """The numbers and features of as many chunks as make a sample.
+
+    They are sorted by number, so that no model depends on the order in which a server scans.
+    """
+    parts, documents, terms = [Rows.unpack([])], 0, 0
     for rows in chunks:
         pause()
-        yield rows
+        parts.append(rows)
         documents, terms = documents + len(rows), terms + len(rows.features.terms.values)
         if documents >= SAMPLE or terms >= _SAMPLE_TERMS:
-            return
+            break
+    numbers = np.concatenate([rows.numbers for rows in parts])
+    order = numbers.argsort()
+    return numbers[order], Features.concatenate([rows.features for rows in parts]).take(order)

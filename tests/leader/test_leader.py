@@ -182,3 +182,14 @@ def test_a_refactorize_that_fails_keeps_the_old_settings(settings):
             Leader(index.store, hopeless).refactorize()
         assert grid.options() == before and grid.check()
         assert index.refactorize().topics
+
+
+def test_the_same_documents_give_the_same_topics_on_any_server(tmp_path):
+    learned = []
+    for name in "ab":  # each Redis process scans in an order of its own
+        with Index(data_dir=tmp_path / name) as index:
+            commit(index.store, documents(600))
+            lead(index)
+            models = index.store.models.current()
+            learned.append([model.terms.tobytes() for model in (models.lda, models.context)])
+    assert learned[0] == learned[1]
