@@ -154,13 +154,15 @@ def _read(
             initial = dot & (tokens[i - 1].end - tokens[i - 1].start <= 2)
             dash = shape & (t.WORD | t.SPACED) == t.SPACED
             starts = capital | (word & ~stop & (careless | tagged))
+            following = tokens[i + 1 if i + 1 < bounds[row + 1] else i].shape
+            leads = following & t.CAPITAL != 0  # as "the" does in "the Old Pier"
             roles[i] = (
                 CAPITALISED * capital
                 | NAMELIKE
                 * (capital & (trait & (STOP | PREFIX) == 0) & ~(common & (headline | tagged)))
                 | JOINS * (initial | ((trait & JOINER != 0) & ~(dash & common)))
                 | STARTS * starts
-                | MAY_START * (starts | (word & ~common))
+                | MAY_START * (starts | (word & (~common | leads)))
                 | PLAIN * ((common & ~capital) | (stop & (shape & t.UPPER == 0)))
                 | ENDS_NO_RUN * (trait & ENDS_NO_PLACE != 0)
                 | IS_DOT * dot

@@ -49,6 +49,15 @@ def test_the_geoparser_follows_the_file_and_others_do_not(load, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("written", "found"), [("The Depot", True), ("the Depot", True), ("the depot", False)]
+)
+def test_a_name_of_everyday_words_needs_one_capital(load, tmp_path, written, found):
+    load(OWN)
+    own = Geoparser(places_file=tmp_path / "own.csv").parse(f"A fire broke out at {written} today.")
+    assert [(m.text, m.name) for m in own] == [(written, "Mt. Qorvath Depot")] * found
+
+
+@pytest.mark.parametrize(
     "content",
     [
         "\ufeffName;Latitude;Longitude\r\nZelim;45,5;-4,25\r\n;;\r\n",
