@@ -53,7 +53,7 @@ def on_kvrocks(bench: Bench, size: int) -> Iterator[Row]:
     yield from (Row(**orjson.loads(line)) for line in notes.read_bytes().splitlines())
     with KvrocksServer(folder) as server:
         for step in (size // 8, size // 4, size // 2, size):
-            if (rows := list(_grow(bench, server, folder, step))) and step == size:
+            if (rows := list(_grow(bench, server, folder, step, step == size))) and step == size:
                 rows += _on_a_copy(bench, server)
             with notes.open("ab") as file:
                 file.writelines(_noted(row) + b"\n" for row in rows)
@@ -65,7 +65,7 @@ def _noted(row: Row) -> bytes:
     return orjson.dumps(vars(row), option=orjson.OPT_SERIALIZE_NUMPY)
 
 
-def _grow(bench: Bench, server: Server, folder: Path, size: int) -> Iterator[Row]:
+def _grow(bench: Bench, server: Server, folder: Path, size: int, compare: bool) -> Iterator[Row]:
     with Index(redis_url=server.url) as index:
         if (stored := len(index)) >= size:
             return
@@ -79,6 +79,10 @@ def _grow(bench: Bench, server: Server, folder: Path, size: int) -> Iterator[Row
     yield Row(f"  new contextual topics, at {learning.documents:,}", f"{learning.seconds:.1f} s")
     yield _queries_afresh(server)[-1]
     yield at_most("  the server's peak memory", _peak_mb(server.process.pid), 1500, "MB")
+    if compare:
+        with RedisServer(_folder(bench, "empty")) as redis:
+            theirs = _ingest(redis, added)
+        yield from _ratios("  that ingest against an empty Redis", cost, theirs, size - stored)
 
 
 def _on_a_copy(bench: Bench, server: Server) -> Iterator[Row]:
@@ -125,9 +129,13 @@ def _against_redis(bench: Bench) -> Iterator[Row]:
         subprocess.run(command, check=True, capture_output=True)
         used = index.store.memory()
         yield at_most("the embedded server's memory for one", used / count / 1e3, 9, "kB")
-    for name, ours, theirs in zip(("the clock", "CPU"), costs[1], costs[0], strict=False):
+    yield from _ratios("ingest on Kvrocks against Redis", costs[1], costs[0], count)
+
+
+def _ratios(label: str, kvrocks: Cost, redis: Cost, count: int) -> Iterator[Row]:
+    for name, ours, theirs in zip(("the clock", "CPU"), kvrocks, redis, strict=False):
         peer = f"Redis {theirs / count * 1e3:.2f} ms each"
-        yield at_least(f"ingest on Kvrocks against Redis, by {name}", theirs / ours, 0.7, peer)
+        yield at_least(f"{label}, by {name}", theirs / ours, 0.7, peer)
 
 
 def _closed_store(bench: Bench, size: int) -> Row:
